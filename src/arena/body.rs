@@ -1,0 +1,217 @@
+//! A troop, building or tower.
+
+use super::attack::Phase;
+use super::patience::Patience;
+use super::route::Plan;
+use super::rules::{Kind, KindId, Layer, Rules};
+use super::target::Target;
+use crate::geometry::{Point, Vector};
+
+/// Names a body. Ids rise and are never used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct BodyId(pub u32);
+
+/// A side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Team {
+    /// Team 0, which starts at negative y.
+    South,
+    /// Team 1, which starts at positive y.
+    North,
+}
+
+impl Team {
+    /// Team 0, then team 1.
+    pub const BOTH: [Self; 2] = [Self::South, Self::North];
+
+    /// 0 or 1.
+    #[inline]
+    pub fn index(self) -> usize {
+        self as usize
+    }
+
+    /// The other side.
+    #[inline]
+    pub fn enemy(self) -> Self {
+        Self::BOTH[1 - self.index()]
+    }
+
+    /// The sign of y toward the enemy. Every sideways choice is multiplied by it, for the mirror.
+    #[inline]
+    pub(crate) fn sign(self) -> i32 {
+        1 - 2 * self as i32
+    }
+
+    /// Into or out of the view in which this team starts at negative y.
+    #[inline]
+    pub(crate) fn view(self, point: Point) -> Point {
+        Point::new(point.x, point.y * self.sign())
+    }
+}
+
+/// What a body did in the last tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// It is deploying: still, and not to be hit.
+    Ghost,
+    /// It stood, to attack or because it is fixed.
+    Holding,
+    /// It walked.
+    Moving,
+    /// A knockback carried it.
+    Forced,
+}
+
+/// A troop, building or tower.
+#[derive(Clone, Copy, Debug)]
+pub struct Body {
+    pub(super) id: BodyId,
+    pub(super) kind: KindId,
+    pub(super) team: Team,
+    pub(super) layer: Layer,
+    pub(super) state: State,
+    pub(super) at: Point,
+    pub(super) radius: i32,
+    pub(super) speed: i32,
+    pub(super) hp: i32,
+    pub(super) damage_taken: i32,
+    pub(super) born_tick: i32,
+    /// The next tick on which it deploys, breeds, recovers or expires.
+    pub(super) alarm_tick: i32,
+    pub(super) slow_end_tick: i32,
+    pub(super) asleep: bool,
+    /// Its row in the rules' towers.
+    pub(super) tower: Option<u16>,
+    pub(super) target: Option<Target>,
+    /// Until then it takes only enemies that are already in range.
+    pub(super) blind_end_tick: i32,
+    pub(super) goal: Point,
+    pub(super) phase: Phase,
+    pub(super) plan: Plan,
+    /// Where it is leaving a building for.
+    pub(super) exit: Option<Point>,
+    /// It is at least this far from touching a fixed body. Negative under one.
+    pub(super) clearance: i32,
+    /// What is left of a knockback.
+    pub(super) knock: Vector,
+    pub(super) knock_ticks: i32,
+    /// How hard it is turning left to pass others.
+    pub(super) lean: i32,
+    pub(super) patience: Patience,
+}
+
+impl Body {
+    pub(super) fn new(id: BodyId, kind: (KindId, &Kind), team: Team, at: Point, tick: i32) -> Self {
+        let (kind, figures) = kind;
+        Self {
+            id,
+            kind,
+            team,
+            layer: figures.layer,
+            state: if figures.deploy_ticks > 0 { State::Ghost } else { State::Holding },
+            at,
+            radius: figures.radius,
+            speed: figures.speed,
+            hp: figures.hp,
+            damage_taken: 0,
+            born_tick: tick,
+            alarm_tick: tick,
+            slow_end_tick: 0,
+            asleep: false,
+            tower: None,
+            target: None,
+            blind_end_tick: 0,
+            goal: at,
+            phase: Phase::Idle,
+            plan: Plan::default(),
+            exit: None,
+            clearance: 0,
+            knock: Vector::ZERO,
+            knock_ticks: 0,
+            lean: 0,
+            patience: Patience::default(),
+        }
+    }
+
+    /// Its id.
+    #[inline]
+    pub fn id(&self) -> BodyId {
+        self.id
+    }
+
+    /// Its kind.
+    #[inline]
+    pub fn kind(&self) -> KindId {
+        self.kind
+    }
+
+    /// Its side.
+    #[inline]
+    pub fn team(&self) -> Team {
+        self.team
+    }
+
+    /// Its centre.
+    #[inline]
+    pub fn at(&self) -> Point {
+        self.at
+    }
+
+    /// The hit points that it has left.
+    #[inline]
+    pub fn hp(&self) -> i32 {
+        self.hp
+    }
+
+    /// The sum of the hits that were collected against it.
+    #[inline]
+    pub fn damage_taken(&self) -> i32 {
+        self.damage_taken
+    }
+
+    /// Its top speed now, in units per tick.
+    #[inline]
+    pub fn speed(&self) -> i32 {
+        self.speed
+    }
+
+    /// Its layer now.
+    #[inline]
+    pub fn layer(&self) -> Layer {
+        self.layer
+    }
+
+    /// What it did in the last tick.
+    #[inline]
+    pub fn state(&self) -> State {
+        self.state
+    }
+
+    /// Where it is finally heading, while it walks.
+    #[inline]
+    pub fn goal(&self) -> Option<Point> {
+        (self.state == State::Moving).then_some(self.goal)
+    }
+
+    /// Whether it is a building or a tower.
+    #[inline]
+    pub fn is_fixed(&self) -> bool {
+        self.speed == 0
+    }
+
+    /// A tower's name, such as `left1`.
+    pub fn tower_name(&self, rules: &Rules) -> Option<String> {
+        Some(format!("{}{}", rules.towers[usize::from(self.tower?)].0.name, self.team.index()))
+    }
+
+    #[inline]
+    pub(super) fn is_king(&self, rules: &Rules) -> bool {
+        self.tower.is_some_and(|tower| rules.towers[usize::from(tower)].0.king)
+    }
+
+    /// The distance, centre to centre, from which it can strike `target`.
+    #[inline]
+    pub(super) fn reach(&self, target: &Self, rules: &Rules) -> i32 {
+        rules.kind(self.kind).range.max(self.radius + target.radius + rules.tuning.reach_past_contact)
+    }
+}

@@ -1,0 +1,46 @@
+//! The last word on a troop's move: edges, water and fixed bodies win over any crowd.
+
+use super::Terrain;
+use crate::geometry::{Point, Vector, squared};
+
+impl Terrain<'_> {
+    /// Where `step` takes a troop that slides along the edges and the water, ignoring discs.
+    #[inline]
+    pub fn slide_on_open_ground(self, from: Point, step: Vector) -> Point {
+        let (to, bank) = (self.layout.bounds.nearest(from + step), self.layout.bank);
+        if !self.stopped_by_water || from.y.max(to.y) <= -bank || from.y.min(to.y) >= bank {
+            return to;
+        }
+        if from.y.abs() < bank {
+            let bridge = self.layout.bridges[self.layout.bridge_near(from.x)];
+            return if to.y.abs() < bank { Point::new(bridge.nearest(to.x), to.y) } else { to };
+        }
+        let bridge = self.layout.bridges[self.layout.bridge_near(to.x)];
+        let onto_bridge = Point::new(bridge.nearest(to.x), to.y);
+        let along_bank = Point::new(to.x, bank * from.y.signum());
+        let is_shorter = onto_bridge.distance_squared(from) <= step.length_squared();
+        if is_shorter && onto_bridge.distance_squared(to) < along_bank.distance_squared(to) {
+            onto_bridge
+        } else {
+            along_bank
+        }
+    }
+
+    /// Where `step` takes a troop that slides along everything. A disc that already covers it does
+    /// not stop it, since it is on its way out.
+    pub fn slide(self, from: Point, mut step: Vector) -> Point {
+        let discs = self.discs_round(from, step.taxicab()).filter(|disc| !disc.covers(from));
+        let blocker = |at: Point| discs.clone().find(|disc| disc.covers(at));
+        // In a wedge, leaving one obstacle enters the next. Shorter steps get as far in as fits.
+        while step != Vector::ZERO {
+            let mut to = self.slide_on_open_ground(from, step);
+            let Some(disc) = blocker(to) else { return to };
+            to = self.slide_on_open_ground(from, disc.rim_point(to) - from);
+            if blocker(to).is_none() && to.distance_squared(from) <= squared(step.length() + 2) {
+                return to;
+            }
+            step = step / 2;
+        }
+        from
+    }
+}

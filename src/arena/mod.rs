@@ -1,0 +1,153 @@
+//! A two-team lane battle: troops cross a river by its bridges and fight their way to the towers.
+
+mod attack;
+mod body;
+mod ground;
+mod hash;
+mod life;
+mod motion;
+mod patience;
+mod route;
+mod rules;
+mod score;
+mod steer;
+mod target;
+
+use std::sync::Arc;
+
+pub use body::{Body, BodyId, State, Team};
+pub use life::{MOST_BODIES, Refusal};
+pub use rules::{DataError, Kind, KindId, Layer, Layout, Rules};
+pub use score::Outcome;
+
+use crate::contact::Solver;
+use crate::fault::{Fault, Faults};
+use crate::grid::{Entry, Grid};
+
+/// One match. A clone is a snapshot: it goes on exactly as the original does.
+#[derive(Debug)]
+pub struct Arena {
+    rules: Arc<Rules>,
+    faults: Faults,
+    tick: i32,
+    next_id: u32,
+    bodies: Vec<Body>,
+    projectiles: Vec<attack::Projectile>,
+    ground: Arc<ground::Ground>,
+    /// A fixed body has come, gone or deployed since the troops last looked.
+    ground_changed: bool,
+    score: score::Score,
+    scratch: Scratch,
+}
+
+/// Buffers that a tick reuses. Nothing in them outlives the tick, so a snapshot leaves them out.
+#[derive(Debug, Default)]
+struct Scratch {
+    entries: Vec<Entry>,
+    grid: Grid,
+    towers: [Vec<u32>; 2],
+    hits: Vec<attack::Hit>,
+    search: route::Search,
+    movers: Vec<steer::Mover>,
+    pairs: Vec<[u32; 2]>,
+    solver: Solver,
+    /// Bodies whose brood is due.
+    parents: Vec<Body>,
+    dead: Vec<Body>,
+    new_indices: Vec<Option<u32>>,
+    has_dead: bool,
+}
+
+impl Arena {
+    /// A match at tick 0, with the towers standing.
+    pub fn new(rules: Arc<Rules>) -> Self {
+        Self::with_faults(rules, Faults::default())
+    }
+
+    /// The same, with bugs planted.
+    pub fn with_faults(rules: Arc<Rules>, faults: Faults) -> Self {
+        let mut arena = Self {
+            score: score::Score::new(&rules.clock),
+            rules,
+            faults,
+            tick: 0,
+            next_id: 0,
+            bodies: Vec::new(),
+            projectiles: Vec::new(),
+            ground: Arc::default(),
+            ground_changed: false,
+            scratch: Scratch::default(),
+        };
+        arena.build_towers();
+        arena
+    }
+
+    /// Plays one tick, unless the match is over.
+    ///
+    /// No body moves until all have decided, and none is hurt until all have struck, so the order
+    /// of the bodies never matters.
+    pub fn step(&mut self) {
+        if self.outcome().is_some() {
+            return;
+        }
+        self.tick += 1;
+        self.deploy();
+        self.index();
+        self.target();
+        self.attack();
+        self.route();
+        self.steer();
+        self.move_troops();
+        self.apply_hits();
+        self.bury();
+        self.breed();
+        self.keep_score();
+    }
+
+    /// The number of ticks played.
+    pub fn tick(&self) -> u32 {
+        self.tick as u32
+    }
+
+    /// The rules that it plays by.
+    pub fn rules(&self) -> &Arc<Rules> {
+        &self.rules
+    }
+
+    /// Every living body, by rising id unless [`reorder`](Self::reorder) was called.
+    pub fn bodies(&self) -> &[Body] {
+        &self.bodies
+    }
+
+    /// The body with this id, while it lives.
+    pub fn body(&self, id: BodyId) -> Option<&Body> {
+        self.index_of(id).map(|index| &self.bodies[index])
+    }
+
+    /// The body that `body` fights or marches on.
+    pub fn target_of(&self, body: &Body) -> Option<&Body> {
+        self.bodies.get(body.target?.index as usize)
+    }
+
+    fn index_of(&self, id: BodyId) -> Option<usize> {
+        let sorted = self.bodies.binary_search_by_key(&id, |body| body.id).ok();
+        sorted.or_else(|| self.bodies.iter().position(|body| body.id == id))
+    }
+}
+
+impl Clone for Arena {
+    fn clone(&self) -> Self {
+        let mut bodies = self.bodies.clone();
+        if self.faults.has(Fault::UnsavedState) {
+            bodies.iter_mut().for_each(|body| body.lean = 0);
+        }
+        Self {
+            rules: self.rules.clone(),
+            bodies,
+            projectiles: self.projectiles.clone(),
+            ground: self.ground.clone(),
+            scratch: Scratch::default(),
+            ..*self
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Which way a troop heads. Everything but [`Arena::route`] works in the troop's team's view.
+
+mod lanes;
+mod search;
+mod sight;
+
+pub(crate) use search::Search;
+
+use super::body::{Body, State};
+use super::ground::Terrain;
+use super::rules::Layer;
+use super::steer::Mover;
+use super::{Arena, BodyId};
+use crate::fault::{Fault, Faults};
+use crate::geometry::{Direction, Point};
+
+/// A troop's last decision. Every step along it shortens the route, so deciding again would give
+/// the same answer until something that it rests on has moved.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Plan {
+    /// The next corner, or `None` where the way to the goal is straight.
+    pub corner: Option<Point>,
+    /// Where the goal was.
+    goal: Point,
+    /// How much further the troop may be pushed before it decides again.
+    pub slack: i32,
+    pub bridge: Option<u8>,
+}
+
+/// A question for the router.
+#[derive(Clone, Copy)]
+struct Trip<'a> {
+    terrain: Terrain<'a>,
+    from: Point,
+    to: Point,
+    /// The fixed body that stands on `to`, and the distance from which it can be struck.
+    building: Option<(BodyId, i32)>,
+    /// The bridge of the last plan.
+    bridge: Option<u8>,
+    faults: Faults,
+}
+
+/// The router's answer.
+#[derive(Clone, Copy)]
+struct Way {
+    corner: Option<Point>,
+    bridge: Option<u8>,
+}
+
+impl Arena {
+    /// Gives a heading to each troop that walks or is leaving a building.
+    pub(super) fn route(&mut self) {
+        for index in 0..self.bodies.len() {
+            let state = self.bodies[index].state;
+            if state != State::Ghost {
+                self.find_exit(index);
+            }
+            let goes = state == State::Moving || self.bodies[index].exit.is_some();
+            let heading = if goes { self.heading(index) } else { Direction::NONE };
+            let body = &self.bodies[index];
+            self.scratch.movers.push(Mover::new(body, self.rules.kind(body.kind).mass, heading));
+        }
+    }
+
+    #[inline]
+    fn heading(&mut self, index: usize) -> Direction {
+        let body = &self.bodies[index];
+        if body.layer != Layer::Air && (body.plan_is_stale() || self.faults.has(Fault::BridgeDither)) {
+            self.decide(index);
+        }
+        let body = &self.bodies[index];
+        body.patience.turn((body.plan.corner.unwrap_or(body.destination()) - body.at).direction())
+    }
+
+    fn decide(&mut self, index: usize) {
+        let mut way = self.way_to_destination(index);
+        if way.is_none() && self.give_up(index) {
+            way = self.way_to_destination(index);
+        }
+        let body = &mut self.bodies[index];
+        let way = way.unwrap_or(Way { corner: None, bridge: None });
+        let corner = way.corner.map(|corner| body.team.view(corner));
+        // Near a corner a small push changes the heading a lot.
+        let slack = corner.map_or(body.radius, |corner| (corner - body.at).taxicab() / 4).min(body.radius / 2);
+        let slack = if body.exit.is_some() { 0 } else { slack.max(1) };
+        body.plan = Plan { corner, goal: body.destination(), slack, bridge: way.bridge };
+    }
+
+    fn way_to_destination(&mut self, index: usize) -> Option<Way> {
+        let body = &self.bodies[index];
+        let terrain = Terrain::of(body, &self.rules, &self.ground);
+        let (from, to) = (body.team.view(body.at), body.team.view(body.destination()));
+        let mut trip = Trip { terrain, from, to, building: None, bridge: body.plan.bridge, faults: self.faults };
+        let target = body.target.filter(|_| body.exit.is_none()).map(|target| &self.bodies[target.index as usize]);
+        if let Some(target) = target.filter(|target| target.is_fixed()) {
+            trip.building = Some((target.id, body.radius + target.radius + self.rules.tuning.reach_past_contact));
+        } else if let Some(target) = target.filter(|_| !terrain.is_free(to)) {
+            let reach = body.reach(target, &self.rules);
+            trip.to = terrain.nearest_free(to).filter(|near| near.is_within(reach, to))?;
+        }
+        let way = trip.by_lanes().or_else(|| self.scratch.search.shortest(trip))?;
+        Some(Way { corner: way.corner.or((trip.to != to).then_some(trip.to)), ..way })
+    }
+}
+
+impl Body {
+    #[inline]
+    fn destination(&self) -> Point {
+        self.exit.unwrap_or(self.goal)
+    }
+
+    #[inline]
+    fn plan_is_stale(&self) -> bool {
+        self.plan.slack <= 0
+            || !self.plan.goal.is_within(self.radius / 2, self.goal)
+            || self.plan.corner.is_some_and(|corner| corner.is_within(self.speed, self.at))
+    }
+}

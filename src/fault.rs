@@ -1,0 +1,66 @@
+//! Planted faults: known bugs that can be switched on, to prove that a test rig finds them.
+
+macro_rules! faults {
+    ($($variant:ident $world:literal $name:literal $summary:literal,)*) => {
+        /// A bug that can be planted. It has an effect only with the feature `faults`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Fault {
+            $(#[doc = $summary] $variant,)*
+        }
+
+        impl Fault {
+            /// Every fault.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The world that it belongs to.
+            pub fn world(self) -> &'static str {
+                [$($world),*][self as usize]
+            }
+
+            /// Its name, as users type it.
+            pub fn name(self) -> &'static str {
+                [$($name),*][self as usize]
+            }
+
+            /// What it does, in a line.
+            pub fn summary(self) -> &'static str {
+                [$($summary),*][self as usize]
+            }
+        }
+    };
+}
+
+faults! {
+    NoSeparation "arena" "no-separation" "Troops neither steer apart nor break an exact overlap",
+    ParityOnly "arena" "parity-only" "An exact overlap is broken by the parity of ids alone",
+    NearestBridge "arena" "nearest-bridge" "Troops take the nearest bridge, wherever the target is",
+    BridgeDither "arena" "bridge-dither" "A step toward one bridge can make the other look better",
+    UncappedPush "arena" "uncapped-push" "Steering and contact pushes have no limit",
+    ImmediateDamage "arena" "immediate-damage" "Each hit is applied as soon as it is found",
+    NoLayerGuard "arena" "no-layer-guard" "Flyers and ground troops push each other",
+    UnsweptPush "arena" "unswept-push" "Contact can push a troop into the river",
+    AttackerUnpushed "arena" "attacker-unpushed" "An attacking troop stays under a new building",
+    SummedEjection "arena" "summed-ejection" "The pushes out of two buildings are summed, and cancel",
+    NoPassingSide "arena" "no-passing-side" "Troops that meet exactly head-on never pass",
+    FloorRounding "arena" "floor-rounding" "The division that spreads a knockback rounds down",
+    UnsavedState "arena" "unsaved-state" "A snapshot forgets which way troops lean in a crowd",
+}
+
+/// A set of planted faults, empty by default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Faults(u64);
+
+impl Faults {
+    /// Whether `fault` is on. Without the feature `faults` this is the constant `false`.
+    #[inline]
+    pub fn has(self, fault: Fault) -> bool {
+        cfg!(feature = "faults") && self.0 >> fault as u32 & 1 == 1
+    }
+}
+
+impl FromIterator<Fault> for Faults {
+    fn from_iter<I: IntoIterator<Item = Fault>>(faults: I) -> Self {
+        Self(faults.into_iter().fold(0, |bits, fault| bits | 1 << fault as u32))
+    }
+}
