@@ -1,0 +1,22 @@
+//! The most that Jostle takes in. Input past one of these is refused at once.
+
+/// Ticks in one scenario. A trace may be any length.
+pub const MOST_TICKS: u32 = 10_000_000;
+
+/// Events in one scenario.
+pub const MOST_EVENTS: usize = 200_000;
+
+/// Bodies in one frame.
+pub const MOST_BODIES: usize = 100_000;
+
+/// Pairs of nearby bodies in one frame: some 4,000 bodies on one point.
+pub const MOST_PAIRS: usize = 8_000_000;
+
+/// Bytes in one JSON file, or in one line of a trace or of the protocol.
+pub const MOST_BYTES: usize = 64 << 20;
+
+/// Levels of nesting in JSON that is read. `serde_json` enforces it.
+pub const MOST_NESTING: usize = 128;
+
+/// A point in a scenario may lie this many world sizes outside the bounds, and a push be as long.
+pub const FARTHEST_OUTSIDE: f64 = 1.0;

@@ -1,0 +1,92 @@
+//! `clip-through`, of solids: a centre is inside one, or a step crosses one.
+
+use super::{Hearing, Invariant::ClipThrough};
+use crate::frames::{Terrain, Track, Walk, Way};
+use crate::scenario::Point;
+use crate::scenario::number::Number;
+
+/// How far a body looks for solids, in radii. It need not look again until it has walked that far.
+const LOOK_RADII: f64 = 8.0;
+
+#[derive(Clone, Default)]
+pub(super) struct Memory {
+    /// It is at least this far from every solid.
+    room: f64,
+    ticks_inside: u32,
+}
+
+impl Memory {
+    #[inline]
+    pub fn check(&mut self, hearing: &mut Hearing, track: &Track) {
+        self.room -= track.stride;
+        if (self.room <= 0.0 || track.was.layer != track.now.layer) && hearing.limits.is_on(ClipThrough) {
+            self.look(hearing, track);
+        }
+    }
+
+    fn look(&mut self, hearing: &mut Hearing, track: &Track) {
+        let (terrain, radius) = (hearing.rules.stage.terrain(track.now.layer), track.now.radius);
+        self.room = terrain.room(track.now.at, LOOK_RADII * radius);
+        // A fixed body that is part of a wall, as a door or a turret is, went through nothing.
+        if self.room > radius.max(track.stride) || track.is_fixed {
+            self.ticks_inside = 0;
+            return;
+        }
+        let allowed = hearing.limits.clip_depth + hearing.limits.tolerance;
+        if self.room <= allowed * 1e-6 && terrain.is_deeper(track.now.at, allowed) {
+            return self.wade(hearing, track, terrain, allowed);
+        }
+        self.ticks_inside = 0;
+        let share = if self.room < 0.0 { self.room / allowed } else { self.room / radius };
+        hearing.read(ClipThrough, track, 0.5 + 0.5 * share.clamp(-1.0, 1.0));
+        if track.stride > self.room.max(0.0) && track.was.layer == track.now.layer {
+            check_crossing(hearing, track, terrain);
+        }
+    }
+
+    #[cold]
+    fn wade(&mut self, hearing: &mut Hearing, track: &Track, terrain: &Terrain, allowed: f64) {
+        let (ticks, longest) = (f64::from(self.ticks_inside + 1), hearing.limits.clip_ticks);
+        self.ticks_inside += 1;
+        if ticks <= longest {
+            hearing.read(ClipThrough, track, 0.5 * (1.0 - ticks / longest));
+            return;
+        }
+        let deeper = std::iter::successors(Some((-self.room).max(allowed).max(1e-6 * track.now.radius)), |depth| {
+            Some(depth * 1.1)
+        });
+        let known = deeper.clone().take(200).take_while(|&depth| terrain.is_deeper(track.now.at, depth)).last();
+        let depth = known.unwrap_or((-self.room).max(allowed));
+        let margin = -depth / track.now.radius - f64::MIN_POSITIVE;
+        hearing.read(ClipThrough, track, margin);
+        let cause = if track.is_new || track.is_ghost() { "placed in a solid" } else { "inside a solid" };
+        let duration = if longest > 0.0 { format!(" for more than {longest} ticks") } else { String::new() };
+        let deed = format_args!("is {} deep in a solid; the limit is {}{duration}", Number(depth), Number(allowed));
+        hearing.blame(ClipThrough, cause, &[track], margin, deed);
+    }
+}
+
+fn check_crossing(hearing: &mut Hearing, track: &Track, terrain: &Terrain) {
+    let (from, to, slack) = (track.now.at - track.step, track.now.at, hearing.limits.tolerance);
+    let gap = 1e-6 * track.now.radius;
+    let area = hearing.walkable_area(-slack - 4.0 * gap - hearing.limits.bounds_depth);
+    let walk = Walk { terrain, discs: &[], gap, area };
+    let farthest = 1.5 * slack + 256.0 * gap;
+    // An end that is just inside a solid stands for the free ground on each side of it.
+    let ends = |end: Point| walk.footings(end, farthest).take(24);
+    if ends(from).any(|from| ends(to).any(|to| walk.is_clear(from, to))) {
+        return;
+    }
+    let limit = (track.top_speed() + track.now.radius).max(hearing.limits.clip_way_round * track.stride);
+    let Some((from, to)) = ends(from).next().zip(ends(to).next()) else { return };
+    let margin = match walk.shortest(from, to, limit + 2.0 * farthest) {
+        Way::Length(length) => (0.5 * (limit - length) / (limit - track.stride).max(gap)).clamp(0.0, 0.5),
+        Way::None => -1.0,
+        Way::Unknown => return,
+    };
+    if hearing.read(ClipThrough, track, margin) {
+        let (from, limit) = (track.was.at, Number(limit));
+        let deed = format_args!("has stepped across a solid from {from}; the way round is over the limit of {limit}");
+        hearing.blame(ClipThrough, "across a solid", &[track], margin, deed);
+    }
+}

@@ -1,0 +1,111 @@
+//! `detour`: a body that walks alone goes much further than it needs to.
+//!
+//! Engines differ in how wide a berth they give obstacles, so a detour must show both for a walker
+//! that brushes them and for one that keeps well clear. It must also stray from the straight line,
+//! since a body that jumps or swims may rightly ignore a solid. That test is cheap, and comes first.
+
+use super::{Hearing, Invariant::Detour};
+use crate::engine::State;
+use crate::frames::{Track, Walk, Way};
+use crate::scenario::Point;
+use crate::scenario::number::Number;
+
+#[derive(Clone, Default)]
+pub(super) struct Memory(Option<Stretch>);
+
+/// An undisturbed walk toward one goal.
+#[derive(Clone, Copy)]
+struct Stretch {
+    goal: Point,
+    from: Point,
+    /// The shortest distance from `from`, once it has been needed.
+    shortest: Option<f64>,
+    walked: f64,
+    /// No detour can show until it has walked this far.
+    next_look: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Berth {
+    Tight,
+    Roomy,
+}
+
+impl Memory {
+    #[inline]
+    pub fn check(&mut self, hearing: &mut Hearing, track: &Track) {
+        let walks_alone = track.now.state == State::Moving && track.now.mobile_neighbours == 0;
+        let Some(goal) = track.now.goal.filter(|_| walks_alone && hearing.limits.is_on(Detour)) else {
+            self.0 = None;
+            return;
+        };
+        let is_undisturbed =
+            !hearing.scene.had_event && !hearing.scene.fixed_changed && track.was.layer == track.now.layer;
+        match &mut self.0 {
+            Some(stretch) if is_undisturbed && hearing.is_steady(track, Some(stretch.goal)) => {
+                stretch.walked += track.stride;
+                if stretch.walked > stretch.next_look && stretch.look(hearing, track).is_none() {
+                    self.0 = None;
+                }
+            }
+            _ => {
+                self.0 =
+                    Some(Stretch { goal, from: track.now.at, shortest: None, walked: 0.0, next_look: track.now.radius })
+            }
+        }
+    }
+}
+
+impl Stretch {
+    /// `None` if the stretch has nothing more to tell.
+    fn look(&mut self, hearing: &mut Hearing, track: &Track) -> Option<()> {
+        let (at, radius, limits) = (track.now.at, track.now.radius, hearing.limits);
+        let (world, base) = (hearing.rules.world(), limits.detour_radii * radius + limits.tolerance);
+        let (walked, forgiven) = (self.walked, limits.detour_share * self.walked);
+        let straight = |from: Point| world.between(from, self.goal).length();
+        let strayed = walked - (straight(self.from) - straight(at));
+        // A step adds at most twice its length to the excess.
+        let wait = |slack: f64| walked + (slack / 2.0).max(radius / 4.0);
+        if strayed < base / 2.0 {
+            self.next_look = wait(base - strayed).min(walked + base / 4.0);
+            hearing.read(Detour, track, 1.0 - (strayed - forgiven).max(0.0) / base);
+            return Some(());
+        }
+        let before = self.shortest.or_else(|| self.distance(hearing, track, self.from, Berth::Tight))?;
+        let now = self.distance(hearing, track, at, Berth::Tight)?;
+        let mut excess = walked - (before - now);
+        if excess - forgiven > base {
+            let [before, now] = [self.from, at].map(|from| self.distance(hearing, track, from, Berth::Roomy));
+            excess = excess.min(walked - (before? - now?));
+        }
+        let margin = 1.0 - (excess - forgiven).max(0.0) / base;
+        if hearing.read(Detour, track, margin) {
+            let (from, goal, [walked, excess, limit]) =
+                (self.from, self.goal, [walked, excess, base + forgiven].map(Number));
+            let deed = format_args!(
+                "has walked {walked} from {from} toward {goal}, and wasted {excess}; the limit is {limit}"
+            );
+            hearing.blame(Detour, "", &[track], margin, deed);
+            return None;
+        }
+        (self.shortest, self.next_look) = (Some(before), wait(margin * base));
+        if excess < forgiven {
+            *self = Self { from: at, shortest: Some(now), walked: 0.0, next_look: radius, ..*self };
+        }
+        Some(())
+    }
+
+    fn distance(&self, hearing: &Hearing, track: &Track, from: Point, berth: Berth) -> Option<f64> {
+        let radius = track.now.radius;
+        let (from, goal) = (hearing.beside(track, from), hearing.beside(track, self.goal));
+        let (gap, share) =
+            if berth == Berth::Tight { (1e-6 * radius, hearing.limits.clip_share) } else { (1.1 * radius, 1.05) };
+        let discs = hearing.fixed_discs(track, Some(goal), |touching| (share * touching - gap).max(gap / 2.0));
+        let area = hearing.walkable_area(if berth == Berth::Tight { -hearing.limits.tolerance } else { radius });
+        let walk = Walk { terrain: hearing.rules.stage.terrain(track.now.layer), discs: &discs, gap, area };
+        let footing = |end| walk.footings(end, 1.5 * gap + 2.0 * hearing.limits.tolerance).next();
+        let (start, end) = footing(from).zip(footing(goal))?;
+        let Way::Length(length) = walk.shortest(start, end, f64::INFINITY) else { return None };
+        Some(from.distance(start) + length)
+    }
+}

@@ -1,0 +1,56 @@
+//! The invariants that every engine is held to.
+
+macro_rules! invariants {
+    ($($variant:ident $name:literal $summary:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Invariant {
+            $($variant,)*
+        }
+
+        impl Invariant {
+            pub const ALL: [Self; Self::COUNT] = [$(Self::$variant),*];
+            pub const COUNT: usize = [$($name),*].len();
+
+            pub fn name(self) -> &'static str {
+                [$($name),*][self as usize]
+            }
+
+            pub fn summary(self) -> &'static str {
+                [$($summary),*][self as usize]
+            }
+        }
+    };
+}
+
+invariants! {
+    Stacking "stacking" "Two bodies stay on one point",
+    Overlap "overlap" "Two bodies stay deep inside each other",
+    ClipThrough "clip-through" "A body is inside a solid, or passes through a solid or a fixed body",
+    Bounds "bounds" "A body is outside the world",
+    Teleport "teleport" "A step is far longer than the body can walk",
+    PhantomPush "phantom-push" "A body is moved with nothing near it",
+    Zigzag "zigzag" "A body that walks alone turns left and right, again and again",
+    Jitter "jitter" "A body shakes to and fro",
+    Stuck "stuck" "A body tries to walk to a goal that it could reach, and stays where it is",
+    Detour "detour" "A body that walks alone goes much further than it needs to",
+    Crash "crash" "The engine panics, exits, reports an error or gives a position that is not a number",
+    Hang "hang" "The engine stops answering",
+    Determinism "determinism" "The same scenario gives other frames a second time",
+    Mirror "mirror" "The mirrored scenario does not give the mirrored run",
+    Restore "restore" "A snapshot goes on differently from the unbroken run",
+    Order "order" "The order in which bodies are stored changes a frame",
+}
+
+impl Invariant {
+    /// Those that compare two runs.
+    pub const ACROSS_RUNS: [Self; 4] = [Self::Determinism, Self::Restore, Self::Order, Self::Mirror];
+
+    /// `None` for an engine's own invariant.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|invariant| invariant.name() == name)
+    }
+
+    pub fn is_across_runs(self) -> bool {
+        Self::ACROSS_RUNS.contains(&self)
+    }
+}

@@ -1,0 +1,153 @@
+//! The numbers in the invariants, and how a world or a user changes them.
+
+use std::ops::RangeInclusive;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Invariant;
+use crate::engine::{Check, Checks, World};
+use crate::scenario::Name;
+use crate::scenario::name::{nearest, resolve};
+
+/// The heading of the limits that belong to no one invariant.
+pub(crate) const ALL: &str = "all";
+
+/// A name this similar to an invariant's is a slip, and not one of the engine's own.
+const SLIP: f64 = 0.88;
+
+pub(crate) struct Limit {
+    pub invariant: &'static str,
+    pub name: &'static str,
+    /// Not a number where the world gives the default.
+    pub default: f64,
+    pub range: RangeInclusive<f64>,
+    pub meaning: &'static str,
+    pub field: fn(&mut Limits) -> &mut f64,
+}
+
+macro_rules! limits {
+    ($($field:ident $invariant:literal $name:literal $default:expr, $range:expr, $meaning:literal;)*) => {
+        #[derive(Clone, Debug)]
+        pub(crate) struct Limits {
+            $(pub $field: f64,)*
+            is_off: [bool; Invariant::COUNT],
+            own_off: Vec<Name>,
+        }
+
+        pub(crate) const LIMITS: &[Limit] = &[$(Limit {
+            invariant: $invariant,
+            name: $name,
+            default: $default,
+            range: $range,
+            meaning: $meaning,
+            field: |limits| &mut limits.$field,
+        }),*];
+
+        impl Default for Limits {
+            fn default() -> Self {
+                Self { $($field: $default,)* is_off: [false; Invariant::COUNT], own_off: Vec::new() }
+            }
+        }
+    };
+}
+
+const ANY: RangeInclusive<f64> = 0.0..=f64::MAX;
+const COUNT: RangeInclusive<f64> = 1.0..=1e9;
+const SHARE: RangeInclusive<f64> = 0.0..=1.0;
+const ANGLE: RangeInclusive<f64> = 0.0..=180.0;
+
+limits! {
+    stacking_share "stacking" "share" 0.1, SHARE, "closer than this share of the contact distance";
+    stacking_ticks "stacking" "ticks" 10.0, COUNT, "for this long";
+    overlap_share "overlap" "share" 0.8, SHARE, "closer than this share of the contact distance";
+    overlap_ticks "overlap" "ticks" 60.0, COUNT, "for this long";
+    clip_depth "clip-through" "depth" 0.0, ANY, "deeper in a solid than this, in the world's units";
+    clip_ticks "clip-through" "ticks" 0.0, ANY, "for more than this long";
+    clip_way_round "clip-through" "way_round" 1.5, ANY, "or across one, where the way round is this many steps";
+    clip_share "clip-through" "share" 0.75, SHARE, "or within this share of the contact distance of a fixed body";
+    bounds_depth "bounds" "depth" 0.0, ANY, "further out than this, in the world's units";
+    teleport_radii "teleport" "radii" 1.0, ANY, "a step longer than its speed plus this many radii";
+    phantom_speeds "phantom-push" "speeds" 1.0, ANY, "a step longer than this many times its speed";
+    phantom_drift "phantom-push" "drift" 0.0, ANY, "plus this, which a fixed or holding body may also move";
+    zigzag_turns "zigzag" "turns" 4.0, COUNT, "this many alternating turns";
+    zigzag_degrees "zigzag" "degrees" 30.0, ANGLE, "each sharper than this";
+    zigzag_ticks "zigzag" "ticks" 40.0, COUNT, "within this long";
+    zigzag_step "zigzag" "step" 0.25, ANY, "between steps longer than this share of its speed";
+    jitter_reversals "jitter" "reversals" 10.0, COUNT, "this many reversals";
+    jitter_degrees "jitter" "degrees" 120.0, ANGLE, "each sharper than this";
+    jitter_ticks "jitter" "ticks" 20.0, COUNT, "within this long";
+    jitter_step "jitter" "step" 0.05, ANY, "between steps longer than this share of its radius";
+    stuck_radii "stuck" "radii" 1.0, ANY, "within this many radii of one spot";
+    stuck_ticks "stuck" "ticks" 200.0, COUNT, "for this long";
+    stuck_chain "stuck" "chain" 1.2, ANY, "unless it queues behind a holding body, within this share of contact";
+    stuck_open_radii "stuck" "open_radii" 4.0, ANY, "with no goal, open ground this many radii away stands in";
+    detour_radii "detour" "radii" 5.0, ANY, "an excess of more than this many radii";
+    detour_share "detour" "share" 0.1, SHARE, "plus this share of the distance walked";
+    neighbour_share "all" "neighbours" 1.5, 1.0..=100.0, "bodies are neighbours within this share of contact, plus both speeds";
+    steady_radii "all" "steady_radii" 1.0, ANY, "a goal is steady while it stays within this many radii";
+    tolerance "all" "tolerance" f64::NAN, ANY, "rounding slack, in the world's units";
+    avoidance "all" "avoidance" f64::NAN, ANY, "bodies are also neighbours within this distance";
+    crowd_limit "all" "crowd_limit" f64::NAN, ANY, "with more mobile bodies, crowding is not judged";
+}
+
+impl Limits {
+    /// The defaults, under the world's changes, under the user's.
+    pub fn new(world: &World, user: &Checks) -> Result<Self> {
+        let mut limits = Self {
+            tolerance: world.tolerance.unwrap_or(world.least_radius() / 100.0),
+            avoidance: world.avoidance,
+            crowd_limit: world.crowd_limit.map_or(f64::INFINITY, |limit| limit as f64),
+            ..Self::default()
+        };
+        limits.is_off[Invariant::Detour as usize] = !world.pathfinding;
+        limits.change(&world.checks).context("world.checks")?;
+        limits.change(user).context("limits")?;
+        Ok(limits)
+    }
+
+    pub fn change(&mut self, checks: &Checks) -> Result<()> {
+        let names = Invariant::ALL.map(Invariant::name).into_iter().chain([ALL]);
+        for (typed, check) in checks {
+            let is_off = *check == Check::On(false);
+            let is_slip = nearest(typed, names.clone()).is_some_and(|(_, similarity)| similarity > SLIP);
+            let name = match resolve("invariant", typed, names.clone()) {
+                Ok(name) => name,
+                Err(error) if is_slip || matches!(check, Check::Limits(_)) => return Err(error),
+                Err(_) => {
+                    self.own_off.retain(|own| own != typed);
+                    self.own_off.extend(is_off.then(|| typed.clone()));
+                    continue;
+                }
+            };
+            match (Invariant::named(name), check) {
+                (Some(invariant), _) => self.is_off[invariant as usize] = is_off,
+                (None, Check::On(_)) => bail!("`{ALL}` takes limits, and cannot be switched"),
+                (None, Check::Limits(_)) => {}
+            }
+            if let Check::Limits(values) = check {
+                values.iter().try_for_each(|(limit, &value)| self.set(name, limit, value)).context(name)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, invariant: &str, typed: &str, value: f64) -> Result<()> {
+        let mut own = LIMITS.iter().filter(|limit| limit.invariant == invariant);
+        let name = resolve("limit", typed, own.clone().map(|limit| limit.name))?;
+        let limit = own.find(|limit| limit.name == name).context("a resolved name is a limit's")?;
+        let (least, most) = limit.range.clone().into_inner();
+        ensure!(value >= least, "`{name}` must be at least {least}, not {value}");
+        ensure!(value <= most, "`{name}` must be at most {most}, not {value}");
+        *(limit.field)(self) = value;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn is_on(&self, invariant: Invariant) -> bool {
+        !self.is_off[invariant as usize]
+    }
+
+    pub fn own_is_on(&self, name: &Name) -> bool {
+        !self.own_off.contains(name)
+    }
+}

@@ -1,0 +1,34 @@
+//! `phantom-push`: a body is moved with nothing near it.
+
+use super::{Hearing, Invariant::PhantomPush};
+use crate::engine::State;
+use crate::frames::Track;
+use crate::scenario::number::Number;
+
+#[inline]
+pub(super) fn check(hearing: &mut Hearing, track: &Track) {
+    let limits = hearing.limits;
+    if !track.is_fixed && (track.was.has_neighbour() || track.now.has_neighbour()) || !limits.is_on(PhantomPush) {
+        return;
+    }
+    let stands = track.is_fixed || track.was.state == State::Holding && track.now.state == State::Holding;
+    let own = if stands { 0.0 } else { limits.phantom_speeds * track.top_speed() };
+    // A world with no tolerance still rounds its floats.
+    let slack = limits.phantom_drift + limits.tolerance + 1e-9 * track.now.radius;
+    let margin = if track.stride <= own { 1.0 } else { 1.0 - (track.stride - own) / slack };
+    if hearing.read(PhantomPush, track, margin) {
+        let (cause, how) = match track.is_fixed {
+            true => ("fixed body", "though it is fixed"),
+            false if stands => ("alone", "while holding, with no neighbour"),
+            false => ("alone", "with no neighbour"),
+        };
+        let (stride, limit) = (Number(track.stride), Number(own + slack));
+        hearing.blame(
+            PhantomPush,
+            cause,
+            &[track],
+            margin,
+            format_args!("has moved {stride} {how}; the limit is {limit}"),
+        );
+    }
+}

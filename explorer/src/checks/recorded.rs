@@ -1,0 +1,58 @@
+//! Judges a trace that some program recorded.
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+
+use super::trial::ending_violation;
+use super::{Invariant, Judge, Rulebook, Tallies, Verdict, Violation};
+use crate::engine::{Checks, Crash, Ending};
+use crate::frames::{BadFrame, Trace};
+
+/// What the checks made of a trace.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// How many were judged.
+    pub frames: u64,
+    /// The first of each invariant and cause.
+    pub violations: Vec<Violation>,
+    /// The readings of each invariant of one run.
+    pub invariants: Tallies,
+    /// The number of the last line, if it was cut short. The trace is judged up to there.
+    pub cut_line: Option<u64>,
+}
+
+/// Judges a trace as a stream, in constant memory. `limits` go over the world's own.
+pub fn check(trace: impl std::io::BufRead + 'static, limits: &Checks) -> Result<Judgement> {
+    Trace::new("the trace".into(), Box::new(trace))?.judge(limits)
+}
+
+impl Trace {
+    pub fn judge(mut self, limits: &Checks) -> Result<Judgement> {
+        let rules = Rulebook::new(self.world.clone(), limits).with_context(|| self.name.clone())?;
+        let (mut judge, mut verdict) = (Judge::default(), Verdict::default());
+        let (mut frames, mut has_something, mut crash) = (0, false, None);
+        while let Some(frame) = self.frame()? {
+            match judge.see(&rules, &frame, &mut verdict) {
+                Ok(()) => {}
+                Err(bad @ BadFrame::NotANumber(_)) => {
+                    // Later frames may be sound again, but nothing can be measured across this one.
+                    (crash, judge) = (crash.or(Some(bad.violation(frame.tick))), Judge::default());
+                }
+                Err(bad) => bail!(self.at_line(bad)),
+            }
+            (frames, has_something) =
+                (frames + 1, has_something || !frame.bodies.is_empty() || !frame.margins.is_empty());
+        }
+        let ending = self.error.take().map(|text| Ending::Crash(Crash { how: "reported an error", text }));
+        let crash = crash.or_else(|| ending_violation(&ending?, judge.scene.tick.saturating_add(1)));
+        ensure!(has_something || crash.is_some(), "{}: nothing was checked, since no frame has a body", self.name);
+        if rules.applies(Invariant::Crash) {
+            verdict.settle(Invariant::Crash, crash);
+        }
+        let mut invariants = rules.tallies(&verdict);
+        invariants
+            .retain(|name, _| Invariant::named(name).is_none_or(|own| !own.is_across_runs() && own != Invariant::Hang));
+        Ok(Judgement { frames, violations: verdict.violations, invariants, cut_line: self.cut_line() })
+    }
+}

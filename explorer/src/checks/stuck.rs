@@ -1,0 +1,153 @@
+//! `stuck`: a body tries to walk to a goal that it could reach, and stays where it is.
+
+use super::{Hearing, Invariant::Stuck, countdown};
+use crate::engine::State;
+use crate::frames::{Track, Walk, Way};
+use crate::scenario::Point;
+
+/// A goal counts as reached from this many radii away.
+const ARRIVAL_RADII: f64 = 0.75;
+
+#[derive(Clone, Default)]
+pub(super) struct Memory(Option<Anchor>);
+
+#[derive(Clone, Copy)]
+struct Anchor {
+    tick: u32,
+    at: Point,
+    goal: Option<Point>,
+    /// Whether the goal can be reached, once that has been asked.
+    has_way: Option<bool>,
+}
+
+/// Which bodies wait, through a chain of others, behind one that is holding.
+#[derive(Clone, Default)]
+pub(super) struct Queues {
+    /// A union-find forest. One more node, the last, stands for every holding body.
+    parents: Vec<u32>,
+}
+
+impl Queues {
+    pub fn find(&mut self, hearing: &Hearing) {
+        let (scene, reach) = (hearing.scene, hearing.limits.stuck_chain);
+        let holding = scene.tracks.len() as u32;
+        self.parents.clear();
+        self.parents.extend(0..=holding);
+        for pair in scene.pairs.iter().filter(|pair| pair.share_squared < reach * reach) {
+            let [a, b] = pair.bodies.map(|index| &scene.tracks[index as usize]);
+            if !a.is_fixed && !b.is_fixed {
+                let node = |track: &Track, index| if track.now.state == State::Holding { holding } else { index };
+                let [a, b] = [node(a, pair.bodies[0]), node(b, pair.bodies[1])].map(|node| self.root(node));
+                self.parents[a.min(b) as usize] = a.max(b);
+            }
+        }
+        // Every parent comes after its child, so one pass from the end reaches each root.
+        (0..holding as usize).rev().for_each(|node| self.parents[node] = self.parents[self.parents[node] as usize]);
+    }
+
+    fn root(&mut self, mut node: u32) -> u32 {
+        while self.parents[node as usize] != node {
+            self.parents[node as usize] = self.parents[self.parents[node as usize] as usize];
+            node = self.parents[node as usize];
+        }
+        node
+    }
+
+    #[inline]
+    fn waits(&self, index: usize) -> bool {
+        self.parents[index] as usize + 1 == self.parents.len()
+    }
+}
+
+impl Memory {
+    #[inline]
+    pub fn check(&mut self, hearing: &mut Hearing, index: usize, queues: &Queues) {
+        let (track, tick, limits) = (&hearing.scene.tracks[index], hearing.scene.tick, hearing.limits);
+        let tries = track.now.state == State::Moving && track.now.speed > 0.0;
+        if !tries || queues.waits(index) || hearing.is_crowded() || !limits.is_on(Stuck) {
+            self.0 = None;
+            return;
+        }
+        let fresh = Anchor { tick, at: track.now.at, goal: track.now.goal, has_way: None };
+        let anchor = self.0.get_or_insert(fresh);
+        let (moved, spot) =
+            (hearing.rules.world().between(anchor.at, track.now.at), limits.stuck_radii * track.now.radius);
+        if moved.dot(moved) > spot * spot || !hearing.is_steady(track, anchor.goal) {
+            *anchor = fresh;
+        }
+        let margin = countdown((tick - anchor.tick).into(), limits.stuck_ticks);
+        if margin > 0.5 {
+            hearing.read(Stuck, track, margin);
+        } else {
+            self.linger(hearing, index, margin);
+        }
+    }
+
+    fn linger(&mut self, hearing: &mut Hearing, index: usize, margin: f64) {
+        let (track, limits) = (&hearing.scene.tracks[index], hearing.limits);
+        let Some(anchor) = &mut self.0 else { return };
+        // Asked at half time too, so that a body with no way to its goal is no near miss.
+        let has_way = anchor.has_way.filter(|_| margin >= 0.0).unwrap_or_else(|| has_way(hearing, track));
+        let is_too_slow = track.now.speed * limits.stuck_ticks < 2.0 * limits.stuck_radii * track.now.radius;
+        anchor.has_way = Some(has_way);
+        if !has_way || is_too_slow {
+            self.0 = None;
+        } else if hearing.read(Stuck, track, margin) {
+            self.0 = None;
+            blame(hearing, index, margin);
+        }
+    }
+}
+
+fn has_way(hearing: &Hearing, track: &Track) -> bool {
+    let (at, radius, slack) = (track.now.at, track.now.radius, hearing.limits.tolerance);
+    let goal = track.now.goal.map(|goal| hearing.beside(track, goal));
+    let (terrain, gap) = (hearing.rules.stage.terrain(track.now.layer), (radius - slack).max(radius / 2.0));
+    let discs = hearing.fixed_discs(track, goal, |touching| touching - radius);
+    let walk = Walk { terrain, discs: &discs, gap, area: hearing.walkable_area(0.0) };
+    let squeeze = Walk { gap: 1e-6 * radius, discs: &[], ..walk };
+    let joins = |from: Point, to: Point| squeeze.footings(from, 2.0 * slack).any(|from| squeeze.is_clear(from, to));
+    let Some(start) = walk.footings(at, 1.5 * radius).find(|&start| joins(at, start)) else { return false };
+    let Some(goal) = goal else {
+        let far = |turn| at + Point::heading(f64::from(turn) / 16.0) * (hearing.limits.stuck_open_radii * radius);
+        return (0..16)
+            .map(far)
+            .any(|far| walk.area.is_none_or(|area| area.contains(far)) && walk.is_clear(start, far));
+    };
+    let is_outside = walk.area.is_some_and(|area| area.nearest(goal).distance(goal) > ARRIVAL_RADII * radius);
+    // A body that is on its goal has nowhere to go.
+    if is_outside || at.distance(goal) <= radius {
+        return false;
+    }
+    let Some(end) = walk.footings(goal, ARRIVAL_RADII * radius).next() else { return false };
+    // An engine may keep the whole disc inside the bounds.
+    let walk = Walk { area: hearing.walkable_area(gap), ..walk };
+    match hearing.rules.world().pathfinding {
+        true => matches!(walk.shortest(start, end, f64::INFINITY), Way::Length(_)),
+        false => walk.is_clear(start, end),
+    }
+}
+
+#[cold]
+fn blame(hearing: &mut Hearing, index: usize, margin: f64) {
+    let (scene, world) = (hearing.scene, hearing.rules.world());
+    let track = &scene.tracks[index];
+    let heading = |track: &Track| track.now.goal.map(|goal| world.between(track.now.at, goal).unit());
+    let is_ahead = |track: &Track, other: &Track| {
+        heading(track).is_none_or(|way| way.dot(world.between(track.now.at, other.now.at)) > 0.0)
+    };
+    let mobile = scene.neighbours(index).filter(|(other, _)| !other.is_fixed && is_ahead(track, other));
+    let blocker = mobile.min_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, share)| share < 1.5).map(|(other, _)| other);
+    let cause = match blocker {
+        Some(other) if other.now.state == State::Moving && is_ahead(other, track) => "head-on",
+        Some(_) => "behind another body",
+        None => hearing.surroundings(track),
+    };
+    let bodies: Vec<_> = [track].into_iter().chain(blocker).collect();
+    let other = blocker.map_or(String::new(), |other| format!(" ({})", other.label(&hearing.rules.stage)));
+    let goal = track.now.goal.map_or("open ground".into(), |goal| format!("its goal {goal}"));
+    let ticks = hearing.limits.stuck_ticks;
+    let deed =
+        format_args!("has been stuck {cause}{other} for the limit of {ticks} ticks, though it could reach {goal}");
+    hearing.blame(Stuck, cause, &bodies, margin, deed);
+}

@@ -1,0 +1,200 @@
+//! What the checks have seen: how often each was exercised, how near it came, and what broke.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::Invariant;
+use crate::scenario::{Name, Point};
+
+/// A broken invariant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Violation {
+    /// Its name, such as `stacking`.
+    pub invariant: Name,
+    /// The frame in which it broke.
+    pub tick: u32,
+    /// One sentence: who, where, when, the measure and the limit.
+    pub message: String,
+    /// Which way it broke, such as `head-on`. Failures with different causes are never grouped.
+    #[serde(default)]
+    pub cause: Name,
+    /// Negative, and lower the worse it is.
+    #[serde(default)]
+    pub margin: f64,
+    /// The ids of the bodies at fault.
+    #[serde(default)]
+    pub bodies: Vec<i64>,
+    /// Where.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Point>,
+}
+
+/// The readings of one invariant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tally {
+    /// How often its precondition arose. Zero means that it was not exercised, not that it passed.
+    pub exercised: u64,
+    /// How often it broke.
+    pub failures: u64,
+    /// From 1, far from breaking, down through 0, the limit.
+    pub worst_margin: Option<f64>,
+}
+
+/// By invariant.
+pub type Tallies = IndexMap<Name, Tally>;
+
+/// The lowest margin of one invariant, and the body that had it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Closest {
+    pub margin: f64,
+    pub body: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Readings {
+    exercised: u64,
+    failures: u64,
+    closest: Closest,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Verdict {
+    /// The first of each invariant and cause.
+    pub violations: Vec<Violation>,
+    /// The rig's invariants, then the engine's own.
+    readings: Vec<Readings>,
+    own_names: Vec<Name>,
+}
+
+const UNREAD: Readings = Readings { exercised: 0, failures: 0, closest: Closest { margin: f64::INFINITY, body: None } };
+
+/// An engine that invents names without end must not fill the memory.
+const MOST_OWN_INVARIANTS: usize = 256;
+
+impl Violation {
+    /// One that no body is to blame for.
+    pub(crate) fn new(invariant: &str, cause: &str, tick: u32, message: String) -> Self {
+        Self {
+            invariant: invariant.into(),
+            cause: cause.into(),
+            tick,
+            message,
+            margin: -1.0,
+            bodies: Vec::new(),
+            at: None,
+        }
+    }
+
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self.invariant == other.invariant && self.cause == other.cause
+    }
+
+    pub(crate) fn is(&self, invariant: Invariant) -> bool {
+        self.invariant == invariant.name()
+    }
+}
+
+impl Default for Verdict {
+    fn default() -> Self {
+        Self { violations: Vec::new(), readings: vec![UNREAD; Invariant::COUNT], own_names: Vec::new() }
+    }
+}
+
+impl Verdict {
+    /// Takes `count` readings, of which `margin` is the lowest, and says whether it is broken.
+    #[inline]
+    pub fn read(&mut self, invariant: Invariant, count: u64, margin: f64, body: Option<i64>) -> bool {
+        self.read_slot(invariant as usize, count, Closest { margin, body })
+    }
+
+    #[inline]
+    pub fn read_own(&mut self, name: &Name, margin: f64) -> bool {
+        let slot = self.own_slot(name);
+        slot.is_some_and(|slot| self.read_slot(slot, 1, Closest { margin, body: None })) || margin < 0.0
+    }
+
+    #[inline]
+    fn own_slot(&mut self, name: &Name) -> Option<usize> {
+        let place = self.own_names.iter().position(|own| own == name).unwrap_or(self.own_names.len());
+        if place == self.own_names.len() && place < MOST_OWN_INVARIANTS {
+            self.own_names.push(name.clone());
+            self.readings.push(UNREAD);
+        }
+        (place < MOST_OWN_INVARIANTS).then_some(Invariant::COUNT + place)
+    }
+
+    #[inline]
+    fn read_slot(&mut self, slot: usize, count: u64, closest: Closest) -> bool {
+        let readings = &mut self.readings[slot];
+        readings.exercised += count;
+        readings.failures += u64::from(closest.margin < 0.0);
+        if closest.margin < readings.closest.margin {
+            readings.closest = closest;
+        }
+        closest.margin < 0.0
+    }
+
+    pub fn has(&self, invariant: &str, cause: &str) -> bool {
+        self.violations.iter().any(|seen| seen.invariant == invariant && seen.cause == cause)
+    }
+
+    pub fn record(&mut self, violation: Violation) {
+        if !self.has(&violation.invariant, &violation.cause) && self.violations.len() < MOST_OWN_INVARIANTS {
+            self.violations.push(violation);
+        }
+    }
+
+    /// Takes one reading of an invariant that either holds or does not.
+    pub fn settle(&mut self, invariant: Invariant, violation: Option<Violation>) {
+        self.read(invariant, 1, violation.as_ref().map_or(1.0, |violation| violation.margin), None);
+        violation.into_iter().for_each(|violation| self.record(violation));
+    }
+
+    /// Adds the readings of `other`, but not its violations.
+    pub fn absorb(&mut self, other: &Self) {
+        for (slot, theirs) in other.readings.iter().enumerate() {
+            let own = slot.checked_sub(Invariant::COUNT);
+            if let Some(slot) = own.map_or(Some(slot), |place| self.own_slot(&other.own_names[place])) {
+                let ours = &mut self.readings[slot];
+                (ours.exercised, ours.failures) = (ours.exercised + theirs.exercised, ours.failures + theirs.failures);
+                ours.closest = if theirs.closest.margin < ours.closest.margin { theirs.closest } else { ours.closest };
+            }
+        }
+    }
+
+    fn names(&self) -> impl Iterator<Item = Name> {
+        Invariant::ALL
+            .into_iter()
+            .map(|invariant| Name::new_static(invariant.name()))
+            .chain(self.own_names.iter().cloned())
+    }
+
+    /// How near each exercised invariant came to breaking.
+    pub fn closest(&self) -> impl Iterator<Item = (Name, Closest)> {
+        self.names()
+            .zip(&self.readings)
+            .filter(|(_, readings)| readings.exercised > 0)
+            .map(|(name, readings)| (name, readings.closest))
+    }
+
+    pub fn tallies(&self) -> impl Iterator<Item = (Name, Tally)> {
+        self.names().zip(&self.readings).map(|(name, &Readings { exercised, failures, closest })| {
+            (
+                name,
+                Tally { exercised, failures, worst_margin: Some(closest.margin).filter(|margin| margin.is_finite()) },
+            )
+        })
+    }
+}
+
+/// Adds `more` to `tallies`.
+pub(crate) fn add_up(tallies: &mut Tallies, more: impl IntoIterator<Item = (Name, Tally)>) {
+    for (name, more) in more {
+        let tally = tallies.entry(name).or_default();
+        tally.exercised += more.exercised;
+        tally.failures += more.failures;
+        tally.worst_margin = tally.worst_margin.into_iter().chain(more.worst_margin).reduce(f64::min);
+    }
+}

@@ -1,0 +1,59 @@
+//! `jostle check`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::Exit;
+use super::options::LimitsOption;
+use crate::frames::Trace;
+use crate::report::{checked, counted};
+use crate::store::pretty;
+
+/// Judge traces that any program recorded
+#[derive(Args)]
+#[command(after_help = "Example:\n  jostle check monday.jsonl tuesday.jsonl --limits limits.json")]
+pub(super) struct Check {
+    /// JSON Lines: the world, then a frame a tick; `-` is standard input
+    #[arg(required = true, value_name = "TRACE")]
+    traces: Vec<PathBuf>,
+    #[command(flatten)]
+    limits: LimitsOption,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Check {
+    pub fn run(self) -> Result<Exit> {
+        let (limits, mut exit, mut results) = (self.limits.read()?.unwrap_or_default(), Exit::Clean, Vec::new());
+        for path in &self.traces {
+            let judgement = match Trace::open(path).and_then(|trace| trace.judge(&limits)) {
+                Ok(judgement) => judgement,
+                Err(error) => {
+                    exit = Exit::trouble(&error);
+                    results.push(json!({"path": path, "error": format!("{error:#}")}));
+                    continue;
+                }
+            };
+            exit = exit.max(Exit::violation_if(!judgement.violations.is_empty()));
+            if let Some(line) = judgement.cut_line {
+                remark!("note: {}: line {line} was cut short, so the trace is judged up to there", path.display());
+            }
+            if self.json {
+                results.push(json!({"path": path, "result": judgement}));
+                continue;
+            }
+            let (frames, violations) =
+                (counted(judgement.frames as usize, "frame"), counted(judgement.violations.len(), "violation"));
+            say!("{}: {frames}, {violations}\n{}", path.display(), checked(&judgement.invariants));
+            judgement.violations.iter().for_each(|violation| say!("{}: {}", violation.invariant, violation.message));
+        }
+        if self.json {
+            say!("{}", pretty(&json!({"traces": results})).trim_end());
+        }
+        Ok(exit)
+    }
+}

@@ -1,0 +1,106 @@
+//! The `jostle` command. Call [`main`] with your own [`Catalog`] to get it for your own engines.
+
+/// Prints a line of a report. A closed pipe changes neither the work nor the exit status.
+macro_rules! say {
+    ($($argument:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stdout(), "{}", crate::report::printable(&format!($($argument)*)));
+    }};
+}
+
+/// The same, on standard error.
+macro_rules! remark {
+    ($($argument:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stderr(), "{}", crate::report::printable(&format!($($argument)*)));
+    }};
+}
+
+mod check;
+mod explore;
+mod list;
+mod mark;
+mod options;
+mod progress;
+mod replay;
+mod run;
+mod serve;
+mod supervise;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::engine::Catalog;
+
+/// Finds collision and pathing bugs in game and crowd simulators, shrinks them and replays them.
+#[derive(Parser)]
+#[command(
+    name = "jostle",
+    version,
+    after_help = "\
+Example:
+  jostle explore --fault no-separation --for 5s
+
+Exit status: 0 nothing is wrong, 1 a violation, 2 Jostle could not do its job."
+)]
+struct Cli {
+    #[command(flatten)]
+    supervision: supervise::Supervision,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Explore(explore::Explore),
+    Replay(replay::Replay),
+    Run(run::Run),
+    Check(check::Check),
+    Serve(serve::Serve),
+    Mark(mark::Mark),
+    List(list::List),
+}
+
+/// The exit status. Of several, the greatest counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Clean,
+    Violation,
+    Trouble,
+}
+
+impl Exit {
+    fn violation_if(is_broken: bool) -> Self {
+        if is_broken { Self::Violation } else { Self::Clean }
+    }
+
+    /// Prints `error`, and goes on.
+    fn trouble(error: &anyhow::Error) -> Self {
+        remark!("error: {error:#}");
+        Self::Trouble
+    }
+}
+
+/// Runs the command line of this process. It may start this program again, to keep an engine that
+/// hangs or aborts from taking the search with it.
+pub fn main(catalog: &Catalog) -> ExitCode {
+    match dispatch(Cli::parse(), catalog) {
+        Ok(exit) => ExitCode::from(exit as u8),
+        Err(error) if error.is::<crate::drive::Hung>() => ExitCode::from(supervise::HUNG),
+        Err(error) => ExitCode::from(Exit::trouble(&error) as u8),
+    }
+}
+
+fn dispatch(Cli { supervision, command }: Cli, catalog: &Catalog) -> Result<Exit> {
+    match command {
+        Command::Explore(explore) => explore.run(catalog, &supervision),
+        Command::Replay(replay) => replay.run(catalog),
+        Command::Run(run) => run.run(catalog),
+        Command::Check(check) => check.run(),
+        Command::Serve(serve) => serve.run(catalog),
+        Command::Mark(mark) => mark.run(),
+        Command::List(list) => list.run(catalog),
+    }
+}

@@ -1,0 +1,139 @@
+//! Options that several commands share.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, Once, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+
+use crate::checks::Limits;
+use crate::engine::{Catalog, Checks, Log, Options, Source, interrupt};
+use crate::scenario::{Name, json};
+use crate::store::Reports;
+
+const LONGEST_LOG_BYTES: usize = 1 << 20;
+
+/// How a built-in world is set up.
+#[derive(Args, Clone, Default)]
+pub(super) struct Setup {
+    /// Switch on a planted fault; repeat it or use commas for several (see `jostle list faults`)
+    #[arg(long = "fault", value_name = "NAME", value_delimiter = ',')]
+    pub faults: Vec<Name>,
+    /// A folder of unit tables and settings, in place of the built-in ones
+    #[arg(long, value_name = "DIR")]
+    pub data: Option<PathBuf>,
+    /// A Bolo map file, for the world `tanks`
+    #[arg(long, value_name = "FILE", conflicts_with = "data")]
+    pub map: Option<PathBuf>,
+}
+
+/// Which engine a command runs.
+#[derive(Args, Clone, Default)]
+pub(super) struct EngineOptions {
+    /// An outside engine: a program that speaks the protocol (split into words; no shell)
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["faults", "data", "map"])]
+    pub exec: Option<String>,
+    #[command(flatten)]
+    pub setup: Setup,
+    /// How long an engine may stay silent before that is a hang [default: 3s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Args, Clone)]
+pub(super) struct LimitsOption {
+    /// A JSON file of limits, over the world's own (see `jostle list invariants`)
+    #[arg(long, value_name = "FILE")]
+    limits: Option<PathBuf>,
+}
+
+#[derive(Args, Clone)]
+pub(super) struct ReportsOption {
+    /// The folder of findings, run records and pages
+    #[arg(long, value_name = "DIR", default_value = "reports")]
+    reports: PathBuf,
+}
+
+/// A bare number is seconds.
+pub(super) fn duration(text: &str) -> Result<Duration> {
+    Ok(match text.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds)?,
+        Err(_) => humantime::parse_duration(text)?,
+    })
+}
+
+impl Setup {
+    pub fn options(&self) -> Options {
+        Options { faults: self.faults.clone(), data: self.data.clone().or(self.map.clone()) }
+    }
+}
+
+impl EngineOptions {
+    /// The outside engine, or else the world called `name`.
+    pub fn source(&self, catalog: &Catalog, name: &str) -> Result<Source> {
+        self.source_with(catalog, name, &self.setup.options())
+    }
+
+    pub fn source_with(&self, catalog: &Catalog, name: &str, options: &Options) -> Result<Source> {
+        let mut source = match &self.exec {
+            Some(command) => Source::program(command)?,
+            None => {
+                let mut source = catalog.open(name, options)?;
+                let program = std::env::current_exe().context("cannot find this program's own file")?;
+                let words = [program.display().to_string(), "serve".into(), catalog.entry(name)?.name.to_string()];
+                let faults = source.faults.iter().map(|fault| format!("--fault={fault}"));
+                let data = options.data.iter().map(|path| format!("--data={}", path.display()));
+                source.command = Some(words.into_iter().chain(faults).chain(data).collect());
+                source
+            }
+        };
+        source.patience = self.timeout.unwrap_or(source.patience);
+        ensure!(!source.patience.is_zero(), "--timeout must be above zero");
+        Ok(source)
+    }
+}
+
+impl LimitsOption {
+    pub fn read(&self) -> Result<Option<Checks>> {
+        let Some(path) = &self.limits else { return Ok(None) };
+        let checks = json::read(path)?;
+        Limits::default().change(&checks).with_context(|| path.display().to_string())?;
+        Ok(Some(checks))
+    }
+}
+
+impl ReportsOption {
+    pub fn folder(&self) -> Reports {
+        Reports::at(&self.reports)
+    }
+}
+
+/// Keeps the start of an engine's chatter in the reports folder.
+pub(super) fn log_to_file(reports: &Reports) -> Log {
+    let (path, state) = (reports.root.join("engine.log"), Mutex::new((None::<File>, 0)));
+    Arc::new(move |line| {
+        let (file, written) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
+        if *written == 0 {
+            *file = File::create(&path).ok();
+        }
+        *written += line.len() + 1;
+        // A log that cannot be written must not stop the search.
+        file.iter_mut()
+            .filter(|_| *written <= LONGEST_LOG_BYTES)
+            .for_each(|file| _ = file.write_all(format!("{line}\n").as_bytes()));
+    })
+}
+
+pub(super) fn log_to_terminal() -> Log {
+    Arc::new(|line| remark!("engine: {line}"))
+}
+
+/// Makes Ctrl-C and SIGTERM wind the work up, so that nothing is lost and no engine is left running.
+pub(super) fn catch_signals() {
+    static CAUGHT: Once = Once::new();
+    // Without a handler, the signals still end the program.
+    CAUGHT.call_once(|| _ = ctrlc::set_handler(interrupt));
+}

@@ -1,0 +1,99 @@
+//! `jostle run`
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use super::Exit;
+use super::options::{EngineOptions, LimitsOption, catch_signals, log_to_terminal};
+use crate::checks::{Invariant, Rulebook, Trial, Until};
+use crate::engine::{Catalog, Engine, Options, Request, Source, line};
+use crate::scenario::{Scenario, json};
+use crate::store::Finding;
+
+/// Print a scenario's trace; violations go to standard error
+#[derive(Args)]
+#[command(after_help = "Example:\n  jostle run scenario.json > trace.jsonl")]
+pub(super) struct Run {
+    /// A scenario file, or a finding
+    scenario: PathBuf,
+    #[command(flatten)]
+    engine: EngineOptions,
+    #[command(flatten)]
+    limits: LimitsOption,
+}
+
+/// A scenario that its engine has admitted.
+pub(super) struct Staged {
+    pub scenario: Scenario,
+    pub source: Source,
+    pub engine: Box<dyn Engine>,
+    pub rules: Rulebook,
+}
+
+impl EngineOptions {
+    /// The options that `finding` recorded, under those of the command line.
+    pub fn options_for(&self, finding: &Finding) -> Options {
+        let Options { faults, data } = self.setup.options();
+        let recorded_data = finding.engine.data.as_ref().map(|data| data.path.clone());
+        Options {
+            faults: if faults.is_empty() { finding.engine.faults.clone() } else { faults },
+            data: data.or(recorded_data),
+        }
+    }
+
+    pub fn stage(&self, catalog: &Catalog, path: &Path, limits: &LimitsOption) -> Result<Staged> {
+        let bytes = json::read_bytes(path)?;
+        let is_finding = json::parse::<Peek>(&bytes).is_ok_and(|peek| peek.format.is_some());
+        let finding = is_finding.then(|| Finding::read(path)).transpose()?;
+        let place = || path.display().to_string();
+        let mut scenario = finding
+            .as_ref()
+            .map_or_else(|| json::parse(&bytes), |finding| Ok(finding.scenario.clone()))
+            .with_context(place)?;
+        let options = finding.as_ref().map_or(self.setup.options(), |finding| self.options_for(finding));
+        let mut source = self.source_with(catalog, &scenario.engine, &options).with_context(place)?;
+        source.log = log_to_terminal();
+        source.notes.iter().for_each(|note| remark!("note: {note}"));
+        self.exec.iter().for_each(|_| catch_signals());
+        let mut engine = source.start()?;
+        let standing: Vec<_> = engine.first_frame()?.bodies.into_iter().filter_map(|body| body.name).collect();
+        engine.world().admit(&mut scenario, &standing).with_context(place)?;
+        let limits = limits.read()?.or(finding.map(|finding| finding.limits)).unwrap_or_default();
+        Ok(Staged { rules: Rulebook::new(engine.world().clone(), &limits)?, scenario, source, engine })
+    }
+}
+
+#[derive(serde::Deserialize)]
+struct Peek {
+    format: Option<serde::de::IgnoredAny>,
+}
+
+impl Run {
+    pub fn run(self, catalog: &Catalog) -> Result<Exit> {
+        let Staged { scenario, mut engine, rules, .. } = self.engine.stage(catalog, &self.scenario, &self.limits)?;
+        let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        let (mut trial, mut written) = (Trial::default(), line::write_world(&mut output, rules.world()));
+        let request = Request::new(&rules.world().name, &scenario.events, scenario.ticks);
+        trial.hear(&mut *engine, &rules, request, Until::End, |frame, _| {
+            written = line::write(&mut output, frame);
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        // With this line, `check` judges the trace as this run did.
+        if let Some(crash) = trial.verdict.violations.iter().find(|violation| violation.is(Invariant::Crash)) {
+            written = written.and_then(|()| line::write(&mut output, &serde_json::json!({"error": crash.message})));
+        }
+        match written.and_then(|()| output.flush()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(error).context("cannot write the trace"),
+            _ => {}
+        }
+        if trial.idle_events > trial.events / 2 {
+            remark!("note: {} of the {} events did nothing", trial.idle_events, trial.events);
+        }
+        trial.verdict.violations.iter().for_each(|violation| remark!("{}: {}", violation.invariant, violation.message));
+        Ok(Exit::violation_if(!trial.verdict.violations.is_empty()))
+    }
+}

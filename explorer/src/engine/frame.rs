@@ -1,0 +1,139 @@
+//! What an engine shows after each tick.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::scenario::number::{self, Number};
+use crate::scenario::{Event, Name, Point};
+
+/// The world after one tick.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Frame {
+    /// Frame 0 is the world before any event.
+    pub tick: u32,
+    /// In any order.
+    pub bodies: Vec<Body>,
+    /// The engine's own invariants. Each is broken when negative.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "write_margins")]
+    pub margins: Vec<(Name, f64)>,
+    /// The places in the scenario's list of the events that this step turned down.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refused: Vec<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) events: Vec<Applied>,
+}
+
+/// An event of the step that made a frame. A recording may list events that no scenario could.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Applied {
+    Known(Event),
+    Other(serde_json::Value),
+}
+
+/// A disc in a frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(expecting = "a body")]
+#[non_exhaustive]
+pub struct Body {
+    /// The same in every frame.
+    #[serde(deserialize_with = "number::whole")]
+    pub id: i64,
+    /// What events call it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<Name>,
+    /// One of the world's kinds.
+    pub kind: Name,
+    /// Counted from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "number::optional_whole")]
+    pub team: Option<u32>,
+    /// Its centre.
+    pub at: Point,
+    /// Its hit points.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "number::write_optional")]
+    pub hp: Option<f64>,
+    /// By default `Moving` with a goal and `Holding` without.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<State>,
+    /// The point that it is finally heading for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub goal: Option<Point>,
+    /// Where it differs from its kind's.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "number::write_optional")]
+    pub radius: Option<f64>,
+    /// Where it differs from its kind's.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "number::write_optional")]
+    pub speed: Option<f64>,
+    /// Where it differs from its kind's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layer: Option<Name>,
+}
+
+/// What a body did in the tick that just ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    /// It was trying to move.
+    #[serde(alias = "Moving", alias = "MOVING")]
+    Moving,
+    /// It stood by choice: attacking, arrived or idle.
+    #[serde(alias = "Holding", alias = "HOLDING")]
+    Holding,
+    /// A knockback or dash carried it.
+    #[serde(alias = "Forced", alias = "FORCED")]
+    Forced,
+    /// It passes through bodies, but not solids.
+    #[serde(alias = "Ghost", alias = "GHOST")]
+    Ghost,
+}
+
+impl Frame {
+    /// Gives the margin of one of the engine's own invariants, which is broken when negative.
+    #[inline]
+    pub fn margin(&mut self, invariant: &'static str, margin: f64) {
+        self.margins.push((Name::new_static(invariant), margin));
+    }
+
+    /// Adds a body, and lends it back so that its optional fields can be set.
+    #[inline]
+    pub fn body(&mut self, id: i64, kind: impl Into<Name>, at: impl Into<Point>) -> &mut Body {
+        let (index, kind, at) = (self.bodies.len(), kind.into(), at.into());
+        let (name, team, hp, state, goal, radius, speed, layer) = Default::default();
+        self.bodies.push(Body { id, name, kind, team, at, hp, state, goal, radius, speed, layer });
+        &mut self.bodies[index]
+    }
+
+    #[inline]
+    pub(crate) fn set_events(&mut self, events: &[Event]) {
+        self.events.clear();
+        self.events.extend(events.iter().cloned().map(Applied::Known));
+    }
+}
+
+impl Body {
+    #[inline]
+    pub(crate) fn state_or_default(&self) -> State {
+        self.state.unwrap_or(if self.goal.is_some() { State::Moving } else { State::Holding })
+    }
+}
+
+impl Applied {
+    /// The name of the body that it acted on.
+    pub fn body(&self) -> Option<&str> {
+        match self {
+            Self::Known(event) => event.action.body().map(Name::as_str),
+            Self::Other(fields) => fields.get("body")?.as_str(),
+        }
+    }
+}
+
+fn write_margins<S: Serializer>(margins: &[(Name, f64)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(margins.iter().map(|(name, margin)| (name, Number(*margin))))
+}
+
+/// A margin that is not a number says nothing, and is left out.
+pub(super) fn read_margins<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(Name, f64)>, D::Error> {
+    let margins = Option::<IndexMap<Name, Option<f64>>>::deserialize(deserializer)?;
+    Ok(margins.into_iter().flatten().filter_map(|(name, margin)| Some((name, margin?))).collect())
+}

@@ -1,0 +1,92 @@
+//! Boxes, and the shapes of solids.
+
+use serde::{Deserialize, Serialize};
+
+use crate::scenario::Point;
+use crate::scenario::number::Number;
+
+/// A box with sides along the axes. In JSON it is `[x0, y0, x1, y1]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "[Number; 4]", into = "[Number; 4]")]
+pub struct Rect {
+    /// The corner with the least coordinates.
+    pub low: Point,
+    /// The corner with the greatest coordinates.
+    pub high: Point,
+}
+
+/// The outline of a solid.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shape {
+    /// A box.
+    Rect(Rect),
+    /// The corners of a simple polygon, either way round. Two corners make a wall with no thickness.
+    Polygon(Vec<Point>),
+    /// The centre's x and y, and the radius.
+    Circle([f64; 3]),
+}
+
+impl Rect {
+    /// The box between two opposite corners.
+    pub fn new(a: Point, b: Point) -> Self {
+        Self { low: Point::new(a.x.min(b.x), a.y.min(b.y)), high: Point::new(a.x.max(b.x), a.y.max(b.y)) }
+    }
+
+    pub(crate) fn size(self) -> Point {
+        self.high - self.low
+    }
+
+    pub(crate) fn centre(self) -> Point {
+        self.low.midpoint(self.high)
+    }
+
+    pub(crate) fn grown(self, by: f64) -> Self {
+        Self { low: self.low - Point::new(by, by), high: self.high + Point::new(by, by) }
+    }
+
+    pub(crate) fn including(self, point: Point) -> Self {
+        Self { low: Self::new(self.low, point).low, high: Self::new(self.high, point).high }
+    }
+
+    /// The point of the box that is nearest to `point`.
+    pub(crate) fn nearest(self, point: Point) -> Point {
+        Point::new(point.x.max(self.low.x).min(self.high.x), point.y.max(self.low.y).min(self.high.y))
+    }
+
+    pub(crate) fn contains(self, point: Point) -> bool {
+        self.nearest(point) == point
+    }
+
+    /// The point that is `x` and `y` of the way across, each from 0 to 1.
+    pub(crate) fn across(self, x: f64, y: f64) -> Point {
+        self.low + Point::new(self.size().x * x, self.size().y * y)
+    }
+
+    pub(crate) fn corners(self) -> [Point; 4] {
+        [self.low, Point::new(self.high.x, self.low.y), self.high, Point::new(self.low.x, self.high.y)]
+    }
+}
+
+impl<T: Into<f64>> From<[T; 4]> for Rect {
+    fn from([x0, y0, x1, y1]: [T; 4]) -> Self {
+        Self::new([x0, y0].into(), [x1, y1].into())
+    }
+}
+
+impl From<Rect> for [Number; 4] {
+    fn from(Rect { low, high }: Rect) -> Self {
+        [low.x, low.y, high.x, high.y].map(Number)
+    }
+}
+
+impl Shape {
+    /// Its corners and how far it reaches beyond them: a circle is one corner with a radius.
+    pub(crate) fn outline(&self) -> (Vec<Point>, f64) {
+        match self {
+            Self::Rect(rect) => (rect.corners().into(), 0.0),
+            Self::Polygon(corners) => (corners.clone(), 0.0),
+            &Self::Circle([x, y, radius]) => (vec![Point::new(x, y)], radius),
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Distances to one solid or fixed body.
+
+use crate::engine::{Rect, Shape};
+use crate::scenario::Point;
+
+/// A polygon, or a circle as one corner with a radius.
+#[derive(Clone, Debug)]
+pub(crate) struct Obstacle {
+    /// Anticlockwise.
+    pub corners: Vec<Point>,
+    pub radius: f64,
+    pub extent: Rect,
+}
+
+impl Obstacle {
+    pub fn new(shape: &Shape) -> Self {
+        let (mut corners, radius) = shape.outline();
+        corners.dedup();
+        if corners.len() > 1 && corners.first() == corners.last() {
+            corners.pop();
+        }
+        let extent = corners.iter().fold(Rect::new(corners[0], corners[0]), |extent, &corner| extent.including(corner));
+        let mut obstacle = Self { corners, radius, extent: extent.grown(radius) };
+        if obstacle.sides().map(|[a, b]| (a - extent.low).cross(b - extent.low)).sum::<f64>() < 0.0 {
+            obstacle.corners.reverse();
+        }
+        obstacle
+    }
+
+    pub fn disc(centre: Point, radius: f64) -> Self {
+        Self::new(&Shape::Circle([centre.x, centre.y, radius]))
+    }
+
+    pub fn shifted(&self, by: Point) -> Self {
+        let extent = Rect::new(self.extent.low + by, self.extent.high + by);
+        Self { corners: self.corners.iter().map(|&corner| corner + by).collect(), radius: self.radius, extent }
+    }
+
+    #[inline]
+    pub fn sides(&self) -> impl Iterator<Item = [Point; 2]> {
+        let mut last = self.corners[self.corners.len() - 1];
+        self.corners.iter().map(move |&corner| [std::mem::replace(&mut last, corner), corner])
+    }
+
+    /// The distance from `point` to the outline, negative inside.
+    pub fn distance(&self, point: Point) -> f64 {
+        let (mut least_squared, mut is_inside) = (f64::INFINITY, false);
+        for [a, b] in self.sides() {
+            let offset = point - point.onto(a, b);
+            least_squared = least_squared.min(offset.dot(offset));
+            is_inside ^= (a.y > point.y) != (b.y > point.y) && ((b - a).cross(point - a) > 0.0) == (b.y > a.y);
+        }
+        least_squared.sqrt() * if is_inside { -1.0 } else { 1.0 } - self.radius
+    }
+
+    /// Whether the line from `from` to `to` crosses the outline or comes within `gap` of it.
+    pub fn blocks(&self, from: Point, to: Point, gap: f64) -> bool {
+        let reach = self.radius + gap;
+        let is_close = |point: Point, a, b| {
+            let offset = point - point.onto(a, b);
+            offset.dot(offset) < reach * reach
+        };
+        let straddles = |a: Point, b: Point, c: Point, d: Point| (b - a).cross(c - a) * (b - a).cross(d - a) < 0.0;
+        self.sides().any(|[a, b]| {
+            straddles(a, b, from, to) && straddles(from, to, a, b)
+                || is_close(a, from, to)
+                || is_close(from, a, b)
+                || is_close(to, a, b)
+        })
+    }
+
+    /// Points just over `gap` from the outline, which the shortest ways round it can turn on.
+    pub fn turning_points(&self, gap: f64) -> Vec<Point> {
+        const SECTOR: f64 = 1.0 / 16.0;
+        let reach = (self.radius + gap) * (1.0 + 1e-6);
+        let count = self.corners.len();
+        let mut points = Vec::new();
+        for (number, &corner) in self.corners.iter().enumerate() {
+            let before = (corner - self.corners[(number + count - 1) % count]).unit();
+            let after = (self.corners[(number + 1) % count] - corner).unit();
+            let turns = |y: f64, x: f64| y.atan2(x) / std::f64::consts::TAU;
+            let turn = [1.0, 0.5].get(count - 1).copied().unwrap_or(turns(before.cross(after), before.dot(after)));
+            // Where the gap is slight beside the obstacle, coarse corners lose nothing.
+            let sector = if reach < self.extent.size().length() * 1e-4 { 4.1 * SECTOR } else { SECTOR };
+            let parts = (turn / sector).ceil().max(0.0);
+            let (first, half) = (turns(-before.x, before.y), turn / parts / 2.0);
+            let out = |part| Point::heading(first + half * f64::from(2 * part + 1)) * (reach / Point::heading(half).x);
+            points.extend((0..parts as u32).map(|part| corner + out(part)));
+        }
+        points
+    }
+}

@@ -1,0 +1,267 @@
+//! The last two frames, body by body, with who is next to whom.
+
+use std::mem::take;
+
+use super::{LayerId, Stage, neighbours};
+use crate::capacity::MOST_BODIES;
+use crate::engine::{Body, Frame, State};
+use crate::scenario::name::resolve;
+use crate::scenario::{Name, Point};
+
+/// A body in one frame, with its kind's figures filled in.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pose {
+    pub at: Point,
+    pub goal: Option<Point>,
+    pub radius: f64,
+    pub speed: f64,
+    pub layer: LayerId,
+    pub state: State,
+    pub mobile_neighbours: u16,
+    pub has_fixed_neighbour: bool,
+}
+
+/// A body in this frame and the last.
+#[derive(Clone, Debug)]
+pub(crate) struct Track {
+    pub now: Pose,
+    /// The same as `now` for a new body.
+    pub was: Pose,
+    /// From `was` to `now`, and the length of that.
+    pub step: Point,
+    pub stride: f64,
+    pub id: i64,
+    pub kind: usize,
+    pub team: u32,
+    pub is_fixed: bool,
+    pub is_new: bool,
+    /// An event of this step acted on it.
+    pub is_prodded: bool,
+    pub name: Option<Name>,
+    /// Its place and reach when the candidate pairs were listed.
+    listed_at: Point,
+    pub(super) listed_reach: f64,
+}
+
+/// Two neighbours, not both fixed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pair {
+    pub bodies: [u32; 2],
+    /// The square of their distance as a share of the distance at which they touch.
+    pub share_squared: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Scene {
+    pub tick: u32,
+    /// By rising id.
+    pub tracks: Vec<Track>,
+    pub pairs: Vec<Pair>,
+    pub mobile_count: usize,
+    pub had_event: bool,
+    /// Where each track was in the last frame, if a body came or went.
+    pub origins: Option<Vec<Option<usize>>>,
+    /// A fixed body came, went or changed.
+    pub fixed_changed: bool,
+    candidates: Vec<[u32; 2]>,
+    /// For each track, its place in the last frame's list.
+    places: Vec<u32>,
+}
+
+/// Why a frame cannot be judged.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum BadFrame {
+    #[error("{} {} has a position or goal that is not a number", .0.kind, .0.id)]
+    NotANumber(Box<Body>),
+    #[error("{0}")]
+    Malformed(String),
+    #[error("{0}")]
+    TooLarge(String),
+}
+
+impl Pose {
+    #[inline]
+    fn of(body: &Body, kind: usize, stage: &Stage) -> Self {
+        let kind = &stage.kinds[kind];
+        Self {
+            at: body.at,
+            goal: body.goal,
+            radius: body.radius.unwrap_or(kind.radius),
+            speed: body.speed.unwrap_or(kind.speed),
+            layer: body.layer.as_ref().map_or(kind.layer, |layer| stage.layer(layer)),
+            state: body.state_or_default(),
+            mobile_neighbours: 0,
+            has_fixed_neighbour: false,
+        }
+    }
+
+    #[inline]
+    pub fn has_neighbour(&self) -> bool {
+        self.mobile_neighbours > 0 || self.has_fixed_neighbour
+    }
+}
+
+impl Track {
+    fn new(body: &Body, stage: &Stage) -> Result<Self, BadFrame> {
+        let Some(kind) = stage.world.kinds.get_index_of(&body.kind) else {
+            let kind = resolve("kind", &body.kind, stage.world.kinds.keys().map(Name::as_str));
+            let kind = kind.map_err(|error| BadFrame::Malformed(format!("body {}: {error}", body.id)))?;
+            return Self::new(&Body { kind: kind.into(), ..body.clone() }, stage);
+        };
+        let (now, is_fixed) = (Pose::of(body, kind, stage), stage.kinds[kind].speed == 0.0);
+        let (step, stride, is_prodded, listed_at, listed_reach) = Default::default();
+        let (id, team, name) = (body.id, body.team.unwrap_or(0), body.name.clone());
+        Ok(Self {
+            now,
+            was: now,
+            step,
+            stride,
+            id,
+            kind,
+            team,
+            is_fixed,
+            is_new: true,
+            is_prodded,
+            name,
+            listed_at,
+            listed_reach,
+        })
+    }
+
+    /// How a message names it.
+    pub fn label(&self, stage: &Stage) -> String {
+        let kind = &stage.kinds[self.kind].name;
+        self.name.as_ref().map_or_else(|| format!("{kind} #{}", self.id), |name| format!("{kind} `{name}`"))
+    }
+
+    #[inline]
+    pub fn was_forced(&self) -> bool {
+        self.was.state == State::Forced || self.now.state == State::Forced
+    }
+}
+
+impl Scene {
+    /// Moves on to `frame`. After an error the scene is of no more use.
+    pub fn advance(&mut self, stage: &Stage, frame: &Frame) -> Result<(), BadFrame> {
+        (self.tick, self.had_event) = (frame.tick, !frame.events.is_empty());
+        (self.origins, self.fixed_changed) = (None, false);
+        let is_as_before = |(track, &place): (&Track, &u32)| {
+            let body = &frame.bodies[place as usize];
+            track.id == body.id && stage.kinds[track.kind].name == body.kind
+        };
+        if frame.bodies.len() != self.tracks.len() || !self.tracks.iter().zip(&self.places).all(is_as_before) {
+            self.match_up(stage, frame)?;
+        }
+        let mut list_is_stale = self.origins.is_some();
+        for (index, (track, &place)) in self.tracks.iter_mut().zip(&self.places).enumerate() {
+            let body = &frame.bodies[place as usize];
+            let now = Pose::of(body, track.kind, stage);
+            if !(now.at + now.goal.unwrap_or_default()).is_finite() {
+                return Err(BadFrame::NotANumber(Box::new(body.clone())));
+            } else if !(now.radius > 0.0 && now.speed >= 0.0) {
+                return Err(BadFrame::Malformed(format!("body {}: its radius or speed is out of range", body.id)));
+            }
+            track.is_new = self.origins.as_ref().is_some_and(|origins| origins[index].is_none());
+            (track.was, track.now, track.is_prodded) = (track.now, now, false);
+            track.step = stage.world.between(track.was.at, now.at);
+            track.stride = track.step.length();
+            self.fixed_changed |=
+                track.is_fixed && (track.is_new || (track.was.state == State::Ghost) != (now.state == State::Ghost));
+            let (drift, skin) = (now.at - track.listed_at, track.skin());
+            list_is_stale |= drift.dot(drift) > skin * skin || now.layer != track.was.layer;
+            list_is_stale |= now.radius != track.was.radius || track.reach(stage) > track.listed_reach;
+        }
+        if self.had_event {
+            let prodded: rustc_hash::FxHashSet<_> = frame.events.iter().filter_map(|event| event.body()).collect();
+            let is_prodded = |track: &Track| track.name.as_deref().is_some_and(|name| prodded.contains(name));
+            self.tracks.iter_mut().for_each(|track| track.is_prodded = is_prodded(track));
+        }
+        if list_is_stale {
+            self.tracks
+                .iter_mut()
+                .for_each(|track| (track.listed_at, track.listed_reach) = (track.now.at, track.reach(stage)));
+            neighbours::candidates(stage, &self.tracks, &mut self.candidates)?;
+        }
+        self.find_pairs(stage);
+        Ok(())
+    }
+
+    /// Pairs the frame's bodies with the tracks, by id.
+    fn match_up(&mut self, stage: &Stage, frame: &Frame) -> Result<(), BadFrame> {
+        if frame.bodies.len() > MOST_BODIES {
+            return Err(BadFrame::TooLarge(format!("it has over the limit of {MOST_BODIES} bodies")));
+        }
+        self.places.clear();
+        self.places.extend(0..frame.bodies.len() as u32);
+        self.places.sort_unstable_by_key(|&place| frame.bodies[place as usize].id);
+        let (old_count, old_fixed) = (self.tracks.len(), self.tracks.len() - self.mobile_count);
+        let mut old = take(&mut self.tracks).into_iter().enumerate().peekable();
+        let mut origins = Vec::with_capacity(self.places.len());
+        self.tracks.reserve(self.places.len());
+        for body in self.places.iter().map(|&place| &frame.bodies[place as usize]) {
+            if self.tracks.last().is_some_and(|last| last.id == body.id) {
+                return Err(BadFrame::Malformed(format!("two bodies have the id {}", body.id)));
+            }
+            while old.next_if(|(_, track)| track.id < body.id).is_some() {}
+            let (origin, track) = match old.next_if(|(_, track)| track.id == body.id) {
+                Some((origin, track)) if stage.kinds[track.kind].name == body.kind => (Some(origin), track),
+                // An id that now has another kind has been used again, for a new body.
+                last => {
+                    let new = Track::new(body, stage)?;
+                    last.filter(|(_, last)| last.kind == new.kind)
+                        .map_or((None, new), |(origin, last)| (Some(origin), last))
+                }
+            };
+            origins.push(origin);
+            self.tracks.push(track);
+        }
+        self.mobile_count = self.tracks.iter().filter(|track| !track.is_fixed).count();
+        self.fixed_changed = self.tracks.len() - self.mobile_count != old_fixed;
+        self.origins = (origins.len() != old_count || origins.contains(&None)).then_some(origins);
+        Ok(())
+    }
+
+    fn find_pairs(&mut self, stage: &Stage) {
+        self.pairs.clear();
+        for &bodies in &self.candidates {
+            let Ok([a, b]) = self.tracks.get_disjoint_mut(bodies.map(|index| index as usize)) else { continue };
+            let (line, touching) = (stage.world.between(a.now.at, b.now.at), a.now.radius + b.now.radius);
+            let range = (stage.neighbour_share * touching + a.now.speed + b.now.speed).max(stage.avoidance);
+            if line.dot(line) < range * range {
+                self.pairs.push(Pair { bodies, share_squared: line.dot(line) / (touching * touching) });
+                for (pose, other_is_fixed) in [(&mut a.now, b.is_fixed), (&mut b.now, a.is_fixed)] {
+                    pose.has_fixed_neighbour |= other_is_fixed;
+                    pose.mobile_neighbours = pose.mobile_neighbours.saturating_add((!other_is_fixed).into());
+                }
+            }
+        }
+    }
+
+    /// Whether `frame` has the bodies where this has them.
+    pub fn shows(&self, frame: &Frame) -> bool {
+        let is_there = |body: &Body| self.track(body.id).is_some_and(|track| track.now.at == body.at);
+        frame.bodies.len() == self.tracks.len() && frame.bodies.iter().all(is_there)
+    }
+
+    /// Keeps a list that has one item for each track in step with them.
+    pub fn carry<T: Default>(&self, items: &mut Vec<T>) {
+        if let Some(origins) = &self.origins {
+            *items = origins
+                .iter()
+                .map(|origin| origin.map_or_else(T::default, |origin| take(&mut items[origin])))
+                .collect();
+        }
+    }
+
+    /// The neighbours of one track, each with its distance as a share of the touching distance.
+    pub fn neighbours(&self, index: usize) -> impl Iterator<Item = (&Track, f64)> {
+        self.pairs.iter().filter_map(move |pair| {
+            let side = pair.bodies.iter().position(|&body| body as usize == index)?;
+            Some((&self.tracks[pair.bodies[1 - side] as usize], pair.share_squared.sqrt()))
+        })
+    }
+
+    pub fn track(&self, id: i64) -> Option<&Track> {
+        self.tracks.binary_search_by_key(&id, |track| track.id).ok().map(|index| &self.tracks[index])
+    }
+}

@@ -1,0 +1,63 @@
+//! A world, indexed for the checks and the search.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+
+use super::Terrain;
+use crate::engine::World;
+use crate::scenario::Name;
+
+/// The place of a layer among the world's, or a hash of a name that only a frame gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct LayerId(u32);
+
+/// A kind, by its place in the world's list.
+pub(crate) struct KindFacts {
+    pub name: Name,
+    pub radius: f64,
+    pub speed: f64,
+    pub layer: LayerId,
+}
+
+pub(crate) struct Stage {
+    pub world: Arc<World>,
+    pub kinds: Vec<KindFacts>,
+    pub tolerance: f64,
+    /// Bodies are neighbours within this share of their contact distance, plus both speeds.
+    pub neighbour_share: f64,
+    pub avoidance: f64,
+    layers: Vec<Name>,
+    /// By layer, then one for every other layer.
+    terrains: Vec<Terrain>,
+}
+
+impl Stage {
+    pub fn new(world: Arc<World>, tolerance: f64, neighbour_share: f64, avoidance: f64) -> Self {
+        let blocked = world.solids.iter().flat_map(|solid| solid.blocks.iter().flatten());
+        let layers: Vec<Name> = world.kinds.values().map(|kind| &kind.layer).chain(blocked).unique().cloned().collect();
+        let terrains = layers.iter().map(Some).chain([None]).map(|layer| Terrain::new(&world, layer)).collect();
+        let mut stage = Self { world, kinds: Vec::new(), tolerance, neighbour_share, avoidance, layers, terrains };
+        let facts = stage.world.kinds.iter().map(|(name, kind)| KindFacts {
+            name: name.clone(),
+            radius: kind.radius,
+            speed: kind.speed,
+            layer: stage.layer(&kind.layer),
+        });
+        stage.kinds = facts.collect();
+        stage
+    }
+
+    pub fn layer(&self, name: &Name) -> LayerId {
+        let known = self.layers.iter().position(|layer| layer == name);
+        LayerId(known.map_or_else(|| FxBuildHasher.hash_one(name) as u32 | 1 << 31, |place| place as u32))
+    }
+
+    /// The solids that stop `layer`.
+    #[inline]
+    pub fn terrain(&self, layer: LayerId) -> &Terrain {
+        &self.terrains[(layer.0 as usize).min(self.layers.len())]
+    }
+}

@@ -1,0 +1,60 @@
+//! The solids that stop one layer.
+
+use itertools::iproduct;
+use rstar::primitives::{GeomWithData, Rectangle};
+use rstar::{AABB, RTree};
+
+use super::Obstacle;
+use crate::engine::{Rect, World};
+use crate::scenario::{Name, Point};
+
+const PROBES: u32 = 16;
+
+pub(crate) struct Terrain {
+    pub solids: Vec<Obstacle>,
+    index: RTree<GeomWithData<Rectangle<[f64; 2]>, usize>>,
+}
+
+impl Terrain {
+    /// `None` is a layer that no solid names. A wrapping world gets its solids nine times over.
+    pub fn new(world: &World, layer: Option<&Name>) -> Self {
+        let stops = |blocks: &Vec<Name>| layer.is_some_and(|layer| blocks.contains(layer));
+        let own = world.solids.iter().filter(|solid| solid.blocks.as_ref().is_none_or(stops));
+        let (size, laps) = (world.bounds.size(), if world.wrap { &[0.0, -1.0, 1.0][..] } else { &[0.0] });
+        let copies = iproduct!(laps, laps, own.map(|solid| Obstacle::new(&solid.shape)));
+        let solids: Vec<_> = copies.map(|(x, y, solid)| solid.shifted(Point::new(size.x * x, size.y * y))).collect();
+        let entry = |(number, solid): (usize, &Obstacle)| {
+            GeomWithData::new(Rectangle::from_corners(solid.extent.low.into(), solid.extent.high.into()), number)
+        };
+        Self { index: RTree::bulk_load(solids.iter().enumerate().map(entry).collect()), solids }
+    }
+
+    /// The solids whose boxes meet `area`, with their numbers.
+    #[inline]
+    pub fn near(&self, area: Rect) -> impl Iterator<Item = (usize, &Obstacle)> {
+        let envelope = AABB::from_corners(area.low.into(), area.high.into());
+        self.index.locate_in_envelope_intersecting(&envelope).map(|entry| (entry.data, &self.solids[entry.data]))
+    }
+
+    /// The distance from `point` to the nearest solid, up to `farthest`. It is negative in a solid.
+    pub fn room(&self, point: Point, farthest: f64) -> f64 {
+        self.near(Rect::new(point, point).grown(farthest)).fold(farthest, |room, (_, solid)| {
+            let is_out_of_the_question = room > 0.0 && solid.extent.nearest(point).distance(point) >= room;
+            if is_out_of_the_question { room } else { room.min(solid.distance(point)) }
+        })
+    }
+
+    /// Whether `point` is more than `depth` inside the solids, where those that touch count as one.
+    pub fn is_deeper(&self, point: Point, depth: f64) -> bool {
+        let area = Rect::new(point, point).grown(depth * 1.01);
+        // The nudge keeps a point that is exactly at the limit on the right side of it.
+        let is_solid = |probe: Point| self.near(area).any(|(_, solid)| solid.distance(probe) < depth * 1e-6);
+        let room = self.room(point, 0.0);
+        room < -depth || self.near(area).nth(1).is_some() && is_solid(point) && ring(point, depth * 1.001).all(is_solid)
+    }
+}
+
+/// Sixteen points at `distance` from `centre`.
+pub(super) fn ring(centre: Point, distance: f64) -> impl Iterator<Item = Point> {
+    (0..PROBES).map(move |probe| centre + Point::heading(f64::from(probe) / f64::from(PROBES)) * distance)
+}

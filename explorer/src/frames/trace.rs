@@ -1,0 +1,113 @@
+//! Reads a recorded trace as a stream, in constant memory.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rayon::prelude::*;
+
+use crate::engine::line::{self, Line};
+use crate::engine::{Frame, World};
+
+/// Lines are parsed on every core, about this many bytes at a time.
+const BATCH_BYTES: usize = 1 << 20;
+
+pub(crate) struct Trace {
+    pub name: String,
+    pub world: Arc<World>,
+    lines: Lines,
+    last_tick: Option<u32>,
+    /// The error line that the recording ended with.
+    pub error: Option<String>,
+}
+
+struct Lines {
+    reader: Box<dyn BufRead>,
+    /// Each with whether it had its line end.
+    parsed: VecDeque<(Result<Line>, bool)>,
+    number: u64,
+    was_cut: bool,
+}
+
+impl Lines {
+    fn next(&mut self) -> Result<Option<Line>> {
+        if self.parsed.is_empty() {
+            let (mut batch, mut bytes, mut size) = (Vec::new(), Vec::new(), 0);
+            while size < BATCH_BYTES && line::read(&mut self.reader, &mut bytes)? {
+                size += bytes.len() + size_of::<Line>();
+                batch.push(bytes.clone());
+            }
+            self.parsed = batch.par_iter().map(|bytes| parse(bytes)).collect::<Vec<_>>().into();
+        }
+        let Some((line, is_whole)) = self.parsed.pop_front() else { return Ok(None) };
+        self.number += 1;
+        self.was_cut = !is_whole;
+        if is_whole { line.map(Some).with_context(|| format!("line {}", self.number)) } else { Ok(None) }
+    }
+}
+
+/// A last line that stops in the middle of an object is what a crash leaves.
+fn parse(bytes: &[u8]) -> (Result<Line>, bool) {
+    let line = Line::parse(bytes);
+    let is_doubtful = !bytes.ends_with(b"\n") && matches!(line, Err(_) | Ok(Line::Chatter));
+    let stops_short = || serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_err_and(|error| error.is_eof());
+    (line, !(is_doubtful && bytes.trim_ascii().starts_with(b"{") && stops_short()))
+}
+
+impl Trace {
+    /// `-` is standard input.
+    pub fn open(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            return Self::new("standard input".into(), Box::new(io::stdin().lock()));
+        }
+        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Self::new(path.display().to_string(), Box::new(BufReader::with_capacity(1 << 16, file)))
+    }
+
+    pub fn new(name: String, reader: Box<dyn BufRead>) -> Result<Self> {
+        let mut lines = Lines { reader, parsed: VecDeque::new(), number: 0, was_cut: false };
+        let world = loop {
+            match lines.next().context(name.clone())? {
+                Some(Line::World(world)) => break Arc::from(world),
+                Some(Line::Chatter) => {}
+                Some(_) => bail!("{name}: line {}: a trace starts with {{\"world\": …}}", lines.number),
+                None => bail!("{name}: it has no world line; a trace is UTF-8 text with one JSON object a line"),
+            }
+        };
+        Ok(Self { name, world, lines, last_tick: None, error: None })
+    }
+
+    /// The next frame. The first may have any tick.
+    pub fn frame(&mut self) -> Result<Option<Frame>> {
+        while let Some(line) = self.lines.next().with_context(|| self.name.clone())? {
+            match line {
+                Line::Frame(frame) => {
+                    let (tick, last) = (frame.tick, self.last_tick.replace(frame.tick));
+                    let Some(last) = last.filter(|last| last.checked_add(1) != Some(tick)) else {
+                        return Ok(Some(frame));
+                    };
+                    ensure!(tick != last, self.at_line(format!("tick {tick} is repeated")));
+                    ensure!(tick > last, self.at_line(format!("tick {tick} comes after tick {last}")));
+                    bail!(self.at_line(format!("tick {} is missing, since tick {tick} follows tick {last}", last + 1)));
+                }
+                Line::World(_) => bail!(self.at_line("a trace has only one world line")),
+                Line::Error(text) => self.error = Some(text),
+                Line::End | Line::Chatter => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// An error about the line that was read last.
+    pub fn at_line(&self, cause: impl std::fmt::Display) -> anyhow::Error {
+        anyhow!("{}: line {}: {cause}", self.name, self.lines.number)
+    }
+
+    /// The number of the last line, if it was cut short.
+    pub fn cut_line(&self) -> Option<u64> {
+        self.lines.was_cut.then_some(self.lines.number)
+    }
+}

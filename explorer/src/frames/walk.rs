@@ -1,0 +1,141 @@
+//! Shortest ways round solids and fixed bodies.
+//!
+//! A* over the obstacles' corners. An obstacle joins the graph only once it has blocked a leg, so
+//! the work follows what is in the way. No library's A* lets the graph grow behind the search.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use ordered_float::OrderedFloat;
+
+use super::terrain::ring;
+use super::{Obstacle, Terrain};
+use crate::engine::Rect;
+use crate::scenario::Point;
+
+/// Past this many legs the search gives up, and the check that asked says nothing.
+const MOST_LEGS: usize = 400_000;
+
+/// The ground as one walker meets it.
+pub(crate) struct Walk<'a> {
+    pub terrain: &'a Terrain,
+    /// Fixed bodies.
+    pub discs: &'a [Obstacle],
+    /// How far it keeps from everything. Above zero, so that solids that touch leave no gap.
+    pub gap: f64,
+    /// Where it may turn.
+    pub area: Option<Rect>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Way {
+    Length(f64),
+    None,
+    Unknown,
+}
+
+#[derive(Default)]
+struct Graph {
+    /// The goal, the start, then corners.
+    points: Vec<Point>,
+    costs: Vec<Option<f64>>,
+    reached: Vec<usize>,
+    known: Vec<usize>,
+    /// By the least length of a way that uses the leg, then its two ends.
+    legs: BinaryHeap<Reverse<(OrderedFloat<f64>, usize, usize)>>,
+    offered: usize,
+}
+
+impl Walk<'_> {
+    fn near(&self, a: Point, b: Point) -> impl Iterator<Item = (usize, &Obstacle)> {
+        let area = Rect::new(a, b).grown(self.gap);
+        let meets = move |(_, disc): &(usize, &Obstacle)| disc.extent.contains(area.nearest(disc.extent.centre()));
+        self.terrain.near(area).chain((self.terrain.solids.len()..).zip(self.discs).filter(meets))
+    }
+
+    pub fn is_free(&self, point: Point) -> bool {
+        self.near(point, point).all(|(_, obstacle)| obstacle.distance(point) >= self.gap)
+    }
+
+    /// For a line that starts on free ground.
+    pub fn is_clear(&self, from: Point, to: Point) -> bool {
+        self.blocker(from, to).is_none()
+    }
+
+    fn blocker(&self, from: Point, to: Point) -> Option<(usize, &Obstacle)> {
+        self.near(from, to).find(|(_, obstacle)| obstacle.blocks(from, to, self.gap))
+    }
+
+    /// `point` if it is free. Otherwise free points within `farthest` of it, the nearest first.
+    pub fn footings(&self, point: Point, farthest: f64) -> impl Iterator<Item = Point> {
+        let is_free = self.is_free(point);
+        let shares = if is_free { &[][..] } else { &[1.0 / 64.0, 0.125, 0.25, 0.5, 0.75, 1.0] };
+        let around = shares.iter().flat_map(move |share| ring(point, farthest * share));
+        let stands = |&near: &Point| self.area.is_none_or(|area| area.contains(near)) && self.is_free(near);
+        is_free.then_some(point).into_iter().chain(around.filter(stands))
+    }
+
+    /// The shortest way between two free points, of those no longer than `longest`.
+    pub fn shortest(&self, from: Point, to: Point, longest: f64) -> Way {
+        if self.is_clear(from, to) {
+            return if from.distance(to) <= longest { Way::Length(from.distance(to)) } else { Way::None };
+        }
+        let mut graph = Graph { points: vec![to, from], costs: vec![None; 2], ..Graph::default() };
+        graph.reach(1, 0.0, longest);
+        while let Some(Reverse((_, start, end))) = graph.legs.pop() {
+            let (a, b) = (graph.points[start], graph.points[end]);
+            let (Some(cost), None) = (graph.costs[start], graph.costs[end]) else { continue };
+            match self.blocker(a, b) {
+                None if end == 0 => return Way::Length(cost + a.distance(b)),
+                None => graph.reach(end, cost + a.distance(b), longest),
+                Some((number, obstacle)) => self.learn(&mut graph, number, obstacle, longest),
+            }
+            if graph.offered > MOST_LEGS {
+                return Way::Unknown;
+            }
+        }
+        Way::None
+    }
+
+    /// Adds an obstacle's corners, and those of any obstacle that covers one of them.
+    fn learn(&self, graph: &mut Graph, number: usize, obstacle: &Obstacle, longest: f64) {
+        let mut waiting = vec![(number, obstacle)];
+        while let Some((number, obstacle)) = waiting.pop() {
+            if graph.known.contains(&number) {
+                continue;
+            }
+            graph.known.push(number);
+            for corner in obstacle.turning_points(self.gap) {
+                let least = graph.points[1].distance(corner) + corner.distance(graph.points[0]);
+                if least > longest || self.area.is_some_and(|area| !area.contains(corner)) {
+                    continue;
+                }
+                match self.near(corner, corner).find(|(_, other)| other.distance(corner) < self.gap) {
+                    Some(cover) => waiting.push(cover),
+                    None => graph.add(corner, longest),
+                }
+            }
+        }
+    }
+}
+
+impl Graph {
+    fn add(&mut self, corner: Point, longest: f64) {
+        self.points.push(corner);
+        self.costs.push(None);
+        (0..self.reached.len()).for_each(|place| self.offer(self.reached[place], self.points.len() - 1, longest));
+    }
+
+    fn reach(&mut self, point: usize, cost: f64, longest: f64) {
+        self.costs[point] = Some(cost);
+        self.reached.push(point);
+        (0..self.points.len()).for_each(|end| self.offer(point, end, longest));
+    }
+
+    fn offer(&mut self, start: usize, end: usize, longest: f64) {
+        let (Some(cost), None) = (self.costs[start], self.costs[end]) else { return };
+        let least = cost + self.points[start].distance(self.points[end]) + self.points[end].distance(self.points[0]);
+        self.legs.extend((least <= longest).then_some(Reverse((least.into(), start, end))));
+        self.offered += 1;
+    }
+}

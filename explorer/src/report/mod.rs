@@ -1,0 +1,5 @@
+//! Shows what is in the store.
+
+mod text;
+
+pub(crate) use text::*;

@@ -1,0 +1,49 @@
+//! What is done to a world, and when.
+
+mod event;
+pub(crate) mod json;
+pub(crate) mod name;
+pub(crate) mod number;
+mod point;
+
+use std::path::Path;
+
+pub use event::{Action, Event, Verb};
+pub use name::Name;
+pub use point::Point;
+use serde::{Deserialize, Serialize};
+
+/// Events, and how many ticks to run them for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a scenario")]
+pub struct Scenario {
+    /// The name of the world.
+    #[serde(default, skip_serializing_if = "str::is_empty")]
+    pub engine: Name,
+    /// The last frame.
+    #[serde(deserialize_with = "number::whole")]
+    pub ticks: u32,
+    /// Those of one tick apply in this order.
+    #[serde(default)]
+    pub events: Vec<Event>,
+}
+
+impl Scenario {
+    /// Reads a scenario file.
+    pub fn read(path: impl AsRef<Path>) -> anyhow::Result<Self> {
+        json::read(path.as_ref())
+    }
+
+    /// Ends it at frame `ticks`, and drops the events that would come too late.
+    pub(crate) fn end_at(&mut self, ticks: u32) {
+        self.ticks = ticks;
+        self.events.retain(|event| event.tick < ticks);
+    }
+}
+
+/// Of `events`, which are sorted, those that apply in the step that makes frame `tick`.
+#[inline]
+pub(crate) fn leading_to(events: &[Event], tick: u32) -> &[Event] {
+    let before = &events[..events.partition_point(|event| event.tick < tick)];
+    &before[before.len() - before.iter().rev().take_while(|event| event.tick + 1 == tick).count()..]
+}

@@ -1,0 +1,139 @@
+//! Where events happen. Most bugs need exact geometry, so points are mostly tied to something.
+
+use rand::RngExt;
+
+use super::compose::Composer;
+use crate::engine::Mirror;
+use crate::scenario::Point;
+
+/// What a point is tied to.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Anchor {
+    Anywhere,
+    Landmark,
+    /// Some point on the outline of a solid or of the world.
+    Outline,
+    Body,
+    /// On the line from a body to its goal.
+    Path,
+    /// A point of an earlier event.
+    Used,
+    /// The mirror image of a body.
+    Mirrored,
+    /// Level with a body or landmark on one axis.
+    InLine,
+    /// Where another body or a landmark stands exactly between it and a body or its goal.
+    Behind,
+}
+
+/// How far a point is from its anchor.
+#[derive(Clone, Copy)]
+pub(super) enum Nudge {
+    None,
+    Hair,
+    /// A whole number of half radii or of steps, give or take a hair.
+    Radii,
+    Near,
+    Far,
+}
+
+impl Anchor {
+    pub const ALL: [Self; 9] = [
+        Self::Anywhere,
+        Self::Landmark,
+        Self::Outline,
+        Self::Body,
+        Self::Path,
+        Self::Used,
+        Self::Mirrored,
+        Self::InLine,
+        Self::Behind,
+    ];
+}
+
+impl Nudge {
+    pub const ALL: [Self; 6] = [Self::None, Self::None, Self::Hair, Self::Radii, Self::Near, Self::Far];
+}
+
+impl Composer<'_> {
+    /// A point in the bounds, for a body of this radius.
+    pub fn aim(&mut self, radius: f64) -> Point {
+        let anchor = self.pick(&self.swarm.anchors).unwrap_or(Anchor::Anywhere);
+        let point = self.anchor(anchor).unwrap_or_else(|| self.landmark());
+        let nudge = self.pick(&self.swarm.nudges).unwrap_or(Nudge::None);
+        let nudge = self.nudge(nudge, radius);
+        self.field.snapped_into(self.field.world().bounds, point + nudge)
+    }
+
+    pub fn anywhere(&mut self) -> Point {
+        self.field.world().bounds.across(self.rng.random(), self.rng.random())
+    }
+
+    fn landmark(&mut self) -> Point {
+        self.pick(&self.field.landmarks).unwrap_or_default()
+    }
+
+    fn body_or_landmark(&mut self) -> Point {
+        let body = self.rng.random_bool(0.6).then(|| self.actor(|_| true)).flatten();
+        body.map_or_else(|| self.landmark(), |body| body.at)
+    }
+
+    fn anchor(&mut self, anchor: Anchor) -> Option<Point> {
+        let bounds = self.field.world().bounds;
+        Some(match anchor {
+            Anchor::Anywhere => self.anywhere(),
+            Anchor::Landmark => self.landmark(),
+            Anchor::Outline => {
+                let solid = self.field.solids.get(self.rng.random_range(0..=self.field.solids.len()));
+                let edges = bounds.corners();
+                let (corners, radius) = solid.map_or((&edges[..], 0.0), |solid| (&solid.corners, solid.radius));
+                let side = self.rng.random_range(0..corners.len());
+                let (a, b) = (corners[side], corners[(side + 1) % corners.len()]);
+                a + (b - a) * self.rng.random::<f64>() + self.direction() * radius
+            }
+            Anchor::Body => self.actor(|_| true)?.at,
+            Anchor::Path => {
+                let body = self.actor(|actor| actor.goal.is_some())?;
+                body.at + (body.goal? - body.at) * self.rng.random::<f64>().powi(3)
+            }
+            Anchor::Used => self.used_point()?,
+            Anchor::Mirrored => self.pick(&[Mirror::FlipY, Mirror::Rotate])?.place(bounds, self.body_or_landmark()),
+            Anchor::InLine => {
+                let (level, free) = (self.body_or_landmark(), self.anywhere());
+                if self.rng.random() { Point::new(level.x, free.y) } else { Point::new(free.x, level.y) }
+            }
+            Anchor::Behind => {
+                let (body, middle) = (self.actor(|_| true)?, self.body_or_landmark());
+                let far = body.goal.unwrap_or(body.at);
+                middle + (middle - far).unit() * (self.field.radius * self.rng.random_range(2.0..10.0))
+            }
+        })
+    }
+
+    pub fn nudge(&mut self, nudge: Nudge, radius: f64) -> Point {
+        let hair = self.field.grain * f64::from(self.rng.random_range(-2..=2));
+        let length = match nudge {
+            Nudge::None => 0.0,
+            Nudge::Hair => hair,
+            Nudge::Radii if self.rng.random_bool(0.25) => self.field.speed * f64::from(self.rng.random_range(1..=8)),
+            Nudge::Radii => {
+                radius * f64::from(self.rng.random_range(1..=8)) / 2.0 + if self.rng.random() { hair } else { 0.0 }
+            }
+            Nudge::Near => radius * self.rng.random_range(0.0..4.0),
+            Nudge::Far => radius * self.rng.random_range(4.0..16.0),
+        };
+        self.direction() * length
+    }
+
+    /// A unit vector, as often as not along an axis.
+    pub fn direction(&mut self) -> Point {
+        let parts = if self.is_aimed() { self.pick(&[4, 4, 4, 8, 4096, 4096]).unwrap_or(4) } else { 4096 };
+        // Snapped, so that a quarter turn has no stray 6e-17 in it.
+        Point::heading(f64::from(self.rng.random_range(0..parts)) / f64::from(parts)).snapped(1e-9)
+    }
+
+    /// Between `least` and `most`, with every order of magnitude as likely.
+    pub fn scale(&mut self, least: f64, most: f64) -> f64 {
+        least * (most / least).max(1.0).powf(self.rng.random())
+    }
+}

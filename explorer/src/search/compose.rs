@@ -1,0 +1,207 @@
+//! Writes the events of one edge.
+
+use rand::RngExt;
+use rand::seq::{IndexedRandom, IteratorRandom};
+use smol_str::format_smolstr;
+
+use super::swarm::Swarm;
+use super::{Field, Rng, Strategy};
+use crate::frames::Scene;
+use crate::scenario::{Action, Event, Name, Point, Verb};
+
+/// A body that events can be about, as it was at the start of the edge or as it was just spawned.
+#[derive(Clone)]
+pub(super) struct Actor {
+    pub id: Option<i64>,
+    pub name: Option<Name>,
+    pub at: Point,
+    pub goal: Option<Point>,
+    pub radius: f64,
+    pub team: u32,
+    pub is_fixed: bool,
+}
+
+pub(super) struct Composer<'a> {
+    pub field: &'a Field,
+    pub swarm: &'a Swarm,
+    pub rng: &'a mut Rng,
+    /// The whole scenario so far.
+    pub events: &'a mut Vec<Event>,
+    /// Of the next event.
+    pub tick: u32,
+    /// The body that the edge is mostly about.
+    pub focus: Option<i64>,
+    actors: Vec<Actor>,
+    /// The bodies of frame 0 take up no room.
+    standing: usize,
+}
+
+impl<'a> Composer<'a> {
+    pub fn new(
+        field: &'a Field,
+        swarm: &'a Swarm,
+        rng: &'a mut Rng,
+        events: &'a mut Vec<Event>,
+        scene: &Scene,
+        standing: usize,
+    ) -> Self {
+        let actors = scene.tracks.iter().map(|track| Actor {
+            id: Some(track.id),
+            name: track.name.clone(),
+            at: track.now.at,
+            goal: track.now.goal,
+            radius: track.now.radius,
+            team: track.team,
+            is_fixed: track.is_fixed,
+        });
+        Self { field, swarm, rng, events, tick: scene.tick, focus: None, actors: actors.collect(), standing }
+    }
+
+    /// Adds up to `count` moves, some ticks apart or none.
+    pub fn improvise(&mut self, count: usize) {
+        for number in 0..count {
+            if number > 0 && self.rng.random() && self.field.world().spawn_until.is_none_or(|last| last != self.tick) {
+                self.tick += self.scale(1.0, f64::from(self.swarm.longest_edge_ticks) / 2.0) as u32;
+            }
+            let is_empty = self.actors.iter().all(|actor| actor.is_fixed);
+            let wants_spawn = is_empty || self.swarm.verbs.contains(&Verb::Spawn) && self.rng.random_bool(0.3);
+            let verb = if wants_spawn { Some(Verb::Spawn) } else { self.pick(&self.swarm.verbs) };
+            if verb.and_then(|verb| self.make_move(verb, None)).is_none() && !is_empty {
+                self.pick(&self.swarm.verbs).and_then(|verb| self.make_move(verb, None));
+            }
+        }
+    }
+
+    /// Draws the focus toward `point`, by whatever the world has for that.
+    pub fn head_for(&mut self, point: Point) {
+        let verbs = self.swarm.verbs.iter().copied();
+        let order = verbs.clone().filter(|verb| matches!(verb, Verb::Goto | Verb::Steer)).choose(self.rng);
+        let verb = order.or_else(|| verbs.filter(|verb| matches!(verb, Verb::Spawn | Verb::Push)).choose(self.rng));
+        verb.and_then(|verb| self.make_move(verb, Some(point)));
+    }
+
+    fn make_move(&mut self, verb: Verb, point: Option<Point>) -> Option<()> {
+        if verb == Verb::Spawn {
+            return self.can_spawn().then(|| self.lay_out(point))?;
+        }
+        let actor = self.actor(|actor| actor.name.is_some() && (verb == Verb::Remove || !actor.is_fixed))?;
+        let (body, point) = (actor.name.clone()?, point.unwrap_or_else(|| self.aim(actor.radius)));
+        match verb {
+            Verb::Spawn => {}
+            Verb::Remove => {
+                self.actors.retain(|other| other.name != actor.name);
+                self.add(Action::Remove { body });
+            }
+            Verb::Goto | Verb::Steer => self.send(&actor, verb, point),
+            Verb::Push => {
+                let line = self.field.world().between(actor.at, point);
+                let longest = (16.0 * actor.radius).min(self.field.world().bounds.size().length() / 2.0);
+                let way = if line == Point::ZERO || self.rng.random_bool(0.4) { self.direction() } else { line.unit() };
+                let lands_on_point = line.length() < longest && self.rng.random();
+                let by = if lands_on_point { line } else { way * self.scale(longest / 64.0, longest) };
+                self.add(Action::Push { body, by: by.snapped(self.field.grain) });
+            }
+            Verb::Act => {
+                let (action, &[least, most]) = self.field.world().actions.iter().choose(self.rng)?;
+                let inner = least
+                    + if self.is_aimed() {
+                        self.scale(1.0, most - least + 2.0) - 1.0
+                    } else {
+                        self.rng.random_range(0.0..=most - least)
+                    };
+                let inner = if least.fract() == 0.0 && most.fract() == 0.0 && most - least > 1.0 {
+                    inner.floor()
+                } else {
+                    inner
+                };
+                let value = self.pick(&[least, most, inner, inner, inner, inner, inner, inner])?.min(most);
+                self.add(Action::Act { body, action: action.clone(), value });
+            }
+        }
+        Some(())
+    }
+
+    /// Orders a body to `point`, or steers it that way.
+    fn send(&mut self, actor: &Actor, verb: Verb, point: Point) {
+        let (Some(body), world) = (actor.name.clone(), self.field.world()) else { return };
+        let line = world.between(actor.at, point).snapped(self.field.grain);
+        self.add(match verb {
+            Verb::Goto => Action::Goto { body, to: self.field.snapped_into(world.bounds, point) },
+            _ => Action::Steer { body, toward: line },
+        });
+    }
+
+    /// Spawns a body, and sends it to `goal` or somewhere, if the world has a way to.
+    pub fn spawn(&mut self, kind: usize, team: u32, wanted: Point, goal: Option<Point>) -> Option<()> {
+        let at = self.can_spawn().then(|| self.field.spawn_point(kind, wanted))??;
+        let (facts, name) = (&self.field.rules.stage.kinds[kind], Some(format_smolstr!("b{}", self.events.len())));
+        let actor =
+            Actor { id: None, name: name.clone(), at, goal, radius: facts.radius, team, is_fixed: facts.speed == 0.0 };
+        self.add(Action::Spawn { kind: facts.name.clone(), team, at, name });
+        let order =
+            self.swarm.verbs.iter().copied().filter(|verb| matches!(verb, Verb::Goto | Verb::Steer)).choose(self.rng);
+        if let Some(verb) = order.filter(|_| !actor.is_fixed) {
+            let goal = goal.unwrap_or_else(|| self.aim(actor.radius));
+            self.send(&actor, verb, goal);
+        }
+        self.actors.push(actor);
+        Some(())
+    }
+
+    fn add(&mut self, action: Action) {
+        self.events.push(Event { tick: self.tick, action });
+    }
+
+    fn can_spawn(&self) -> bool {
+        self.room() > 0 && self.field.world().spawn_until.is_none_or(|last| self.tick <= last)
+    }
+
+    /// How many more bodies this tree allows.
+    pub fn room(&self) -> usize {
+        (self.swarm.most_bodies + self.standing).saturating_sub(self.actors.len())
+    }
+
+    /// One of the bodies that `suits`: mostly the focus, and seldom one that is fixed.
+    pub fn actor(&mut self, suits: impl Fn(&Actor) -> bool) -> Option<Actor> {
+        let suitable = self.actors.iter().filter(|actor| suits(actor));
+        let focus = suitable
+            .clone()
+            .find(|actor| actor.id.is_some() && actor.id == self.focus)
+            .filter(|_| self.rng.random_bool(0.8));
+        let mobile =
+            self.rng.random_bool(0.5).then(|| suitable.clone().filter(|actor| !actor.is_fixed).choose(self.rng));
+        focus.or(mobile.flatten()).or_else(|| suitable.choose(self.rng)).cloned()
+    }
+
+    pub fn used_point(&mut self) -> Option<Point> {
+        self.events.choose(self.rng)?.action.clone().place_mut().copied()
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> Option<T> {
+        choices.choose(self.rng).copied()
+    }
+
+    pub fn kind(&mut self) -> Option<usize> {
+        self.pick(&self.swarm.kinds)
+    }
+
+    pub fn fixed_kind(&mut self) -> Option<usize> {
+        self.pick(&self.field.fixed_kinds)
+    }
+
+    pub fn radius_of(&self, kind: usize) -> f64 {
+        self.field.rules.stage.kinds[kind].radius
+    }
+
+    pub fn team(&mut self) -> u32 {
+        self.swarm.team.unwrap_or_else(|| self.rng.random_range(0..self.field.world().teams))
+    }
+
+    pub fn enemy_of(&self, team: u32) -> u32 {
+        (team + 1) % self.field.world().teams
+    }
+
+    pub fn is_aimed(&self) -> bool {
+        self.field.strategy != Strategy::Random
+    }
+}

@@ -1,0 +1,143 @@
+//! What the search works out once about a world.
+
+use itertools::Itertools;
+
+use super::{Coverage, Strategy};
+use crate::checks::Rulebook;
+use crate::engine::{Frame, Rect, World};
+use crate::frames::Obstacle;
+use crate::scenario::{Point, Verb};
+
+/// Gaps up to this many of the widest diameter are worth aiming at.
+const WIDEST_GAP_DIAMETERS: f64 = 4.0;
+
+/// Keeps the search for gaps quick among thousands of solids.
+const MOST_GAPS_A_CORNER: usize = 8;
+
+pub(crate) struct Field {
+    pub rules: Rulebook,
+    pub strategy: Strategy,
+    pub coverage: Coverage,
+    pub grain: f64,
+    /// The kinds that can be spawned.
+    pub(super) mobile_kinds: Vec<usize>,
+    pub(super) fixed_kinds: Vec<usize>,
+    /// Corners, middles, gaps and the bodies of frame 0.
+    pub(super) landmarks: Vec<Point>,
+    pub(super) solids: Vec<Obstacle>,
+    pub(super) spawn_areas: Vec<Rect>,
+    /// The radius and speed of a middling mobile kind.
+    pub(super) radius: f64,
+    pub(super) speed: f64,
+    /// The length of a long scenario: enough to cross the world, and to be stuck.
+    pub horizon_ticks: u32,
+}
+
+impl Field {
+    pub fn new(rules: Rulebook, first_frame: &Frame, strategy: Strategy) -> Self {
+        let world = rules.world().clone();
+        let can_spawn = |kind: &usize| world.takes(Verb::Spawn) && world.kinds[*kind].spawn;
+        let (fixed_kinds, mobile_kinds) =
+            (0..world.kinds.len()).filter(can_spawn).partition(|&kind| world.kinds[kind].is_fixed());
+        let mobile = world.kinds.values().filter(|kind| !kind.is_fixed());
+        let median = |figures: Vec<f64>| figures.iter().copied().sorted_by(f64::total_cmp).nth(figures.len() / 2);
+        let radius = median(mobile.clone().map(|kind| kind.radius).collect()).unwrap_or(world.least_radius());
+        let speed = median(mobile.map(|kind| kind.speed).collect()).unwrap_or(radius);
+        let solids: Vec<_> = world.solids.iter().map(|solid| Obstacle::new(&solid.shape)).collect();
+        let inside = |area: &Rect| Rect::new(world.bounds.nearest(area.low), world.bounds.nearest(area.high));
+        let spawn_areas = if world.spawn_areas.is_empty() {
+            vec![world.bounds]
+        } else {
+            world.spawn_areas.iter().map(inside).collect()
+        };
+        let must_travel = !world.spawn_areas.is_empty() || !world.takes(Verb::Spawn);
+        let crossing_ticks = world.bounds.size().length() / speed * if must_travel { 4.0 } else { 1.0 };
+        let mut landmarks = landmarks(&world, &solids, &spawn_areas);
+        landmarks.extend(gaps(&rules, &solids));
+        landmarks.extend(first_frame.bodies.iter().map(|body| body.at));
+        Self {
+            coverage: Coverage::new(world.bounds, radius),
+            grain: world.finest_step(),
+            horizon_ticks: crossing_ticks.min(20_000.0).max(3.0 * rules.limits.stuck_ticks.min(20_000.0)).max(100.0)
+                as u32,
+            rules,
+            strategy,
+            mobile_kinds,
+            fixed_kinds,
+            landmarks,
+            solids,
+            spawn_areas,
+            radius,
+            speed,
+        }
+    }
+
+    pub fn world(&self) -> &World {
+        self.rules.world()
+    }
+
+    /// The nearest point that the engine can be sent and that is inside `area`.
+    pub(super) fn snapped_into(&self, area: Rect, point: Point) -> Point {
+        let snapped = area.nearest(point).snapped(self.grain);
+        if area.contains(snapped) {
+            snapped
+        } else {
+            area.nearest(area.grown(-self.grain).nearest(point).snapped(self.grain))
+        }
+    }
+
+    /// Whether the world line lets a body of `kind` be spawned at `at`.
+    pub fn allows_spawn(&self, kind: usize, at: Point) -> bool {
+        let stage = &self.rules.stage;
+        let is_dry = || stage.terrain(stage.kinds[kind].layer).room(at, self.grain) > self.grain * 1e-3;
+        self.spawn_areas.iter().any(|area| area.contains(at)) && (stage.world.relocates || is_dry())
+    }
+
+    /// A place for a spawn at or just beside `wanted`, or else in the nearest spawn area.
+    pub fn spawn_point(&self, kind: usize, wanted: Point) -> Option<Point> {
+        let distance = |area: &&Rect| area.nearest(wanted).distance(wanted);
+        let &area = self.spawn_areas.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+        let steps = [0.0, self.grain, self.rules.stage.kinds[kind].radius].into_iter();
+        let offsets =
+            steps.flat_map(|step| (0..8).map(move |turn| Point::heading(f64::from(turn * 3 % 8) / 8.0) * step));
+        offsets
+            .map(|offset| self.snapped_into(area, area.nearest(wanted) + offset))
+            .find(|&at| self.allows_spawn(kind, at))
+    }
+}
+
+fn landmarks(world: &World, solids: &[Obstacle], spawn_areas: &[Rect]) -> Vec<Point> {
+    let boxes = spawn_areas.iter().chain([&world.bounds]).map(|&rect| Obstacle::new(&crate::engine::Shape::Rect(rect)));
+    let mut points = Vec::new();
+    for outline in solids.iter().cloned().chain(boxes) {
+        points.push(outline.extent.centre());
+        points.extend(outline.sides().flat_map(|[a, b]| [a, a.midpoint(b)]).filter(|_| outline.radius == 0.0));
+        let rim = (0..4).map(|turn| outline.extent.centre() + Point::heading(f64::from(turn) / 4.0) * outline.radius);
+        points.extend(rim.filter(|_| outline.radius > 0.0));
+    }
+    points.into_iter().map(|point| world.bounds.nearest(point)).collect()
+}
+
+/// The middles of the narrow ways between a corner and another solid.
+fn gaps(rules: &Rulebook, solids: &[Obstacle]) -> Vec<Point> {
+    let stage = &rules.stage;
+    let widest = 2.0
+        * WIDEST_GAP_DIAMETERS
+        * stage.kinds.iter().filter(|kind| kind.speed > 0.0).map(|kind| kind.radius).fold(0.0, f64::max);
+    let terrains = stage.kinds.iter().map(|kind| kind.layer).sorted().dedup().map(|layer| stage.terrain(layer));
+    let mut middles = Vec::new();
+    for (terrain, solid) in terrains.cartesian_product(solids) {
+        for &corner in &solid.corners {
+            let others = terrain.near(Rect::new(corner, corner).grown(widest + solid.radius)).take(MOST_GAPS_A_CORNER);
+            for (_, other) in others.filter(|(_, other)| other.extent != solid.extent) {
+                let feet = other.sides().map(|[a, b]| corner.onto(a, b));
+                let foot = feet.min_by(|a, b| a.distance(corner).total_cmp(&b.distance(corner))).unwrap_or(corner);
+                let middle = corner.midpoint(foot) + (foot - corner).unit() * ((solid.radius - other.radius) / 2.0);
+                middles.extend(
+                    (stage.world.bounds.contains(middle) && terrain.room(middle, widest) >= 0.0).then_some(middle),
+                );
+            }
+        }
+    }
+    middles
+}

@@ -1,0 +1,98 @@
+//! Spawn layouts: groups of bodies, and the goals that set them against each other.
+
+use rand::RngExt;
+
+use super::aim::Nudge;
+use super::compose::Composer;
+use crate::scenario::Point;
+
+#[derive(Clone, Copy)]
+pub(super) enum Layout {
+    Single,
+    Pile,
+    Scatter,
+    Line,
+    /// Each heads for the far side.
+    Ring,
+    /// Two groups, each the other's image through a point.
+    Opposed,
+    /// Two bodies about a diameter apart, and a third that heads between them.
+    Gate,
+    /// An enemy near a body, to draw it.
+    Lure,
+}
+
+impl Layout {
+    pub const ALL: [Self; 8] =
+        [Self::Single, Self::Pile, Self::Scatter, Self::Line, Self::Ring, Self::Opposed, Self::Gate, Self::Lure];
+}
+
+impl Composer<'_> {
+    /// Spawns a group, about `centre` if that is given.
+    pub fn lay_out(&mut self, centre: Option<Point>) -> Option<()> {
+        let (kind, team) = (self.kind()?, self.team());
+        let radius = self.radius_of(kind);
+        let centre = centre.unwrap_or_else(|| self.aim(radius));
+        let (way, count) = (self.direction(), self.scale(2.0, self.room().max(2) as f64 + 1.0) as usize);
+        let (is_mixed, shared_goal) = (self.rng.random_bool(0.4), self.rng.random_bool(0.6).then(|| self.aim(radius)));
+        let member = |this: &mut Self, at: Point, team: u32, goal: Option<Point>| {
+            let kind = if is_mixed { this.kind()? } else { kind };
+            this.spawn(kind, team, at, goal)
+        };
+        match self.pick(&self.swarm.layouts)? {
+            Layout::Single => self.spawn(kind, team, centre, None)?,
+            Layout::Pile => (0..count).try_for_each(|_| member(self, centre, team, shared_goal))?,
+            Layout::Scatter => {
+                let spread = radius * self.scale(1.0, 20.0);
+                for _ in 0..count {
+                    let offset = Point::heading(self.rng.random()) * (spread * self.rng.random::<f64>().sqrt());
+                    let team = self.team();
+                    member(self, centre + offset, team, shared_goal);
+                }
+            }
+            Layout::Line => {
+                let pitch = way * self.pitch(radius);
+                (0..count).for_each(|place| _ = member(self, centre + pitch * place as f64, team, shared_goal));
+            }
+            Layout::Ring => {
+                let distance = self.pitch(radius) * (count as f64 / 6.0).max(self.scale(0.5, 6.0));
+                for place in 0..count {
+                    let offset = Point::heading(place as f64 / count as f64) * distance;
+                    member(self, centre + offset, team, Some(centre - offset));
+                }
+            }
+            Layout::Opposed => {
+                let (distance, pitch) = (radius * self.scale(1.0, 16.0), self.pitch(radius));
+                let file = if self.rng.random() { way } else { way.left() };
+                for place in 0..count / 2 {
+                    let offset = (way * distance + file * (pitch * place as f64)).snapped(self.field.grain);
+                    member(self, centre + offset, team, Some(centre - offset));
+                    member(self, centre - offset, self.enemy_of(team), Some(centre + offset));
+                }
+            }
+            Layout::Gate => {
+                let post = self.fixed_kind().unwrap_or(kind);
+                let half = self.radius_of(post) + radius * self.pick(&[0.0, 0.5, 0.9, 1.0, 1.0, 1.0, 1.1])?;
+                let half = way.left() * (half + self.field.grain * f64::from(self.rng.random_range(-1..=2)));
+                let approach = way * (radius * self.pick(&[0.0, 2.0, 4.0, 8.0])?);
+                self.spawn(kind, team, centre - approach, Some(centre + way * (6.0 * radius)));
+                [half, -half]
+                    .into_iter()
+                    .try_for_each(|side| self.spawn(post, team, centre + side, Some(centre + side)))?;
+            }
+            Layout::Lure => {
+                let drawn = self.actor(|actor| !actor.is_fixed);
+                let (near, team) = drawn.map_or((centre, team), |drawn| (drawn.at, self.enemy_of(drawn.team)));
+                let at = near + self.nudge(Nudge::Far, radius);
+                self.spawn(kind, team, at, Some(near))?;
+            }
+        }
+        Some(())
+    }
+
+    /// The distance between neighbours in a row.
+    fn pitch(&mut self, radius: f64) -> f64 {
+        let hair = self.field.grain * f64::from(self.rng.random_range(-1..=1));
+        2.0 * radius * self.pick(&[0.1, 0.5, 1.0, 1.0, 1.0, 1.2, 1.5, 2.0]).unwrap_or(1.0) + hair
+    }
+}

@@ -1,0 +1,74 @@
+//! The explorer. It knows an engine only by its world line, its events and its frames.
+//!
+//! The unit of work is one tree, which follows from the seed and its number alone. So a search
+//! gives the same failures on any number of jobs, and splits into shards with no talk between them.
+
+mod aim;
+mod compose;
+mod coverage;
+mod field;
+mod guide;
+mod layout;
+mod swarm;
+mod tree;
+mod vary;
+
+pub(crate) use coverage::{Coverage, CoverageMap};
+pub(crate) use field::Field;
+use serde::{Deserialize, Serialize};
+pub(crate) use tree::{Edge, Harvest, Tree};
+
+use crate::checks::Violation;
+use crate::engine::State;
+use crate::frames::Scene;
+use crate::scenario::Scenario;
+
+type Rng = rand_chacha::ChaCha8Rng;
+
+/// The edges of the smallest tree, and how many times that may double.
+const LEAST_EDGES: u64 = 32;
+const MOST_DOUBLINGS: u32 = 8;
+
+/// How the search picks what to try next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Strategy {
+    /// Grow trees toward sampled points, rare states and near misses.
+    #[default]
+    Rrt,
+    /// Play unrelated scenarios with uniformly random events.
+    Random,
+}
+
+/// A scenario that broke an invariant, before it is confirmed or shrunk.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub scenario: Scenario,
+    pub violation: Violation,
+    /// Sums up who broke it and in what company. A new value may mean another bug.
+    pub circumstances: u64,
+}
+
+impl Failure {
+    pub fn new(scenario: Scenario, violation: Violation, scene: &Scene) -> Self {
+        let culprit = violation.bodies.first().and_then(|&id| scene.track(id));
+        let circumstances = culprit.map_or(0, |track| {
+            let company = u64::from(track.now.mobile_neighbours.min(2)) << 1 | u64::from(track.now.has_fixed_neighbour);
+            (track.kind as u64) << 8
+                | company << 2
+                | u64::from(track.was_forced()) << 1
+                | u64::from(track.now.state == State::Holding)
+        });
+        Self { scenario, violation, circumstances }
+    }
+}
+
+/// The edges of tree `number`, in Luby's sequence 1 1 2 1 1 2 4 … Small trees try many swarms, large
+/// ones go deep, and each size gets the same share of the time.
+pub(crate) fn tree_size(number: u64) -> u64 {
+    let mut place = number % ((2 << MOST_DOUBLINGS) - 1) + 1;
+    while !(place + 1).is_power_of_two() {
+        place -= (1 << place.ilog2()) - 1;
+    }
+    LEAST_EDGES << place.ilog2()
+}

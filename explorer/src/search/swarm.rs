@@ -1,0 +1,75 @@
+//! Swarm testing: each tree leaves out a random part of what it could do.
+//!
+//! A bug that needs a lot of one thing, or none of another, is then common in some trees. And a
+//! common shallow bug cannot end every path before a rare one shows.
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::aim::{Anchor, Nudge};
+use super::layout::Layout;
+use super::{Field, Rng};
+use crate::scenario::Verb;
+
+pub(super) struct Swarm {
+    pub kinds: Vec<usize>,
+    pub verbs: Vec<Verb>,
+    pub layouts: Vec<Layout>,
+    pub anchors: Vec<Anchor>,
+    pub nudges: Vec<Nudge>,
+    /// The one team of every spawn, in a tree where nobody fights.
+    pub team: Option<u32>,
+    pub most_bodies: usize,
+    pub longest_edge_ticks: u32,
+    pub horizon_ticks: u32,
+}
+
+/// A random part of `all`, not empty unless that is.
+fn some_of<T: Copy>(rng: &mut Rng, all: &[T]) -> Vec<T> {
+    let share = *[0.0, 0.25, 0.5, 0.5, 1.0].choose(rng).unwrap_or(&1.0);
+    let certain = all.choose(rng).copied();
+    all.iter().copied().filter(|_| rng.random_bool(share)).chain(certain).collect()
+}
+
+impl Swarm {
+    pub fn new(field: &Field, rng: &mut Rng) -> Self {
+        let world = field.world();
+        let mut kinds = some_of(rng, &field.mobile_kinds);
+        if rng.random_bool(0.5) || kinds.is_empty() {
+            // Up to as many as the mobile ones, however few fixed kinds there are.
+            let (fixed, count) = (some_of(rng, &field.fixed_kinds), rng.random_range(1..=kinds.len().max(1)));
+            kinds.extend(fixed.iter().cycle().take(count));
+        }
+        let moves_bodies = |verb| matches!(verb, Verb::Spawn | Verb::Goto | Verb::Steer);
+        let verbs = world.events.iter().copied().filter(|&verb| verb != Verb::Act || !world.actions.is_empty());
+        let verbs = verbs.filter(|&verb| rng.random_bool(if moves_bodies(verb) { 0.9 } else { 0.5 })).collect();
+        let crowd = world.crowd_limit.unwrap_or(usize::MAX);
+        Self {
+            kinds,
+            verbs,
+            layouts: some_of(rng, &Layout::ALL),
+            anchors: some_of(rng, &Anchor::ALL),
+            nudges: some_of(rng, &Nudge::ALL),
+            team: rng.random_bool(0.3).then(|| rng.random_range(0..world.teams)),
+            most_bodies: crowd.min(*[2, 3, 4, 4, 6, 8, 8, 12, 16, 32, 64].choose(rng).unwrap_or(&8)).max(1),
+            longest_edge_ticks: (field.horizon_ticks.min(1200) >> rng.random_range(1..=4)).max(8),
+            horizon_ticks: field.horizon_ticks * if rng.random_bool(0.1) { 4 } else { 1 },
+        }
+    }
+
+    /// Everything, evenly, with no aim.
+    pub fn uniform(field: &Field) -> Self {
+        let world = field.world();
+        Self {
+            kinds: [&field.mobile_kinds[..], &field.fixed_kinds].concat(),
+            verbs: world.events.clone(),
+            layouts: vec![Layout::Single],
+            anchors: vec![Anchor::Anywhere],
+            nudges: vec![Nudge::None],
+            team: None,
+            most_bodies: world.crowd_limit.unwrap_or(usize::MAX).min(32),
+            longest_edge_ticks: field.horizon_ticks / 8,
+            horizon_ticks: field.horizon_ticks,
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Small changes to events that came near to breaking something.
+
+use rand::RngExt;
+
+use super::aim::Nudge;
+use super::compose::Composer;
+use crate::scenario::{Action, Point};
+
+impl Composer<'_> {
+    /// Changes one of the events from place `first` on. None moves before the composer's tick.
+    pub fn vary(&mut self, first: usize) -> Option<()> {
+        let place = (first < self.events.len()).then(|| self.rng.random_range(first..self.events.len()))?;
+        let (mut event, field) = (self.events[place].clone(), self.field);
+        let nudge = self.pick(&[Nudge::Hair, Nudge::Radii, Nudge::Near])?;
+        let shift = self.nudge(nudge, field.radius) * self.pick(&[1.0, 1.0, 0.25])?;
+        match (self.rng.random_range(0..8), &mut event.action) {
+            (0, _) => {
+                let name = self
+                    .events
+                    .remove(place)
+                    .action
+                    .body()
+                    .filter(|_| matches!(event.action, Action::Spawn { .. }))
+                    .cloned();
+                self.events.retain(|other| name.is_none() || other.action.body() != name.as_ref());
+                return Some(());
+            }
+            (1 | 2, action) => {
+                let last =
+                    field.world().spawn_until.filter(|_| matches!(action, Action::Spawn { .. })).unwrap_or(u32::MAX);
+                let [earliest, latest] = [self.events[..place].last(), self.events.get(place + 1)]
+                    .map(|other| other.map(|other| other.tick));
+                let moved = event.tick.saturating_add_signed(self.rng.random_range(-4..=4));
+                event.tick = moved.min(latest.unwrap_or(u32::MAX)).min(last).max(earliest.unwrap_or(0)).max(self.tick);
+            }
+            (choice, Action::Spawn { kind, at, .. }) => {
+                let new_kind = if choice == 3 { self.kind()? } else { field.world().kinds.get_index_of(kind)? };
+                *at = field.spawn_point(new_kind, *at + if choice == 3 { Point::ZERO } else { shift })?;
+                *kind = field.rules.stage.kinds[new_kind].name.clone();
+            }
+            (_, Action::Goto { to, .. }) => *to = field.snapped_into(field.world().bounds, *to + shift),
+            (_, Action::Push { by: vector, .. } | Action::Steer { toward: vector, .. }) => {
+                let changed = (*vector + shift).snapped(field.grain);
+                *vector = (changed.length() < field.world().bounds.size().length()).then_some(changed)?;
+            }
+            (_, Action::Act { action, value, .. }) => {
+                let [least, most] = field.world().actions[&*action];
+                *value = (*value + self.pick(&[-1.0, 1.0])?).clamp(least, most);
+            }
+            (_, Action::Remove { .. }) => {}
+        }
+        self.events[place] = event;
+        Some(())
+    }
+}

@@ -1,0 +1,87 @@
+//! Makes the events that are left plain: round numbers, few kinds, short names.
+
+use anyhow::Result;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use smol_str::format_smolstr;
+
+use super::Shrinker;
+use crate::scenario::{Action, Name, Point, Scenario, Verb};
+
+fn point_of(action: &mut Action) -> Option<&mut Point> {
+    if action.place_mut().is_some() { action.place_mut() } else { action.vector_mut() }
+}
+
+impl Shrinker<'_> {
+    fn changed(&self, change: impl FnMut(&mut Action)) -> Scenario {
+        let mut candidate = self.best.scenario.clone();
+        candidate.events.iter_mut().map(|event| &mut event.action).for_each(change);
+        candidate
+    }
+
+    /// Rounds each coordinate, with all that equal it or its negative, so that symmetry is kept.
+    pub(super) fn round_points(&mut self) -> Result<bool> {
+        let size = self.field.world().bounds.size();
+        let coarsest = (size.x.max(size.y) / 8.0).log10().floor() as i32;
+        let grains =
+            (-30..=coarsest).rev().map(|power| 10_f64.powi(power)).take_while(|&grain| grain > self.field.grain * 1.5);
+        let axes: [fn(&mut Point) -> &mut f64; 2] = [|point| &mut point.x, |point| &mut point.y];
+        let mut has_rounded = false;
+        for grain in grains.take(4) {
+            let all_at_once =
+                self.changed(|action| point_of(action).into_iter().for_each(|point| *point = point.snapped(grain)));
+            has_rounded |= self.attempt_plainer(all_at_once)?;
+            for axis in axes {
+                let mut sizes = Vec::new();
+                self.changed(|action| sizes.extend(point_of(action).map(|point| axis(point).abs().to_bits())));
+                for size in sizes.into_iter().unique().map(f64::from_bits) {
+                    let round = |point: &mut Point| *axis(point) = *axis(&mut point.snapped(grain));
+                    let candidate = self.changed(|action| {
+                        point_of(action)
+                            .into_iter()
+                            .filter(|point| axis(&mut { **point }).abs() == size)
+                            .for_each(round)
+                    });
+                    has_rounded |= self.attempt_plainer(candidate)?;
+                }
+            }
+        }
+        Ok(has_rounded)
+    }
+
+    /// Tries the world's first kind in place of each other one, so that an odd kind that stays matters.
+    pub(super) fn plain_kinds(&mut self) -> Result<bool> {
+        let (world, mut has_changed) = (self.field.world(), false);
+        let mut used = Vec::new();
+        self.changed(|action| {
+            used.extend(if let Action::Spawn { kind, .. } = action { Some(kind.clone()) } else { None })
+        });
+        for old in used.into_iter().unique() {
+            let is_fixed = world.kinds[&old].is_fixed();
+            let Some((plain, _)) = world.kinds.iter().find(|(_, kind)| kind.spawn && kind.is_fixed() == is_fixed)
+            else {
+                continue;
+            };
+            has_changed |= self.attempt_plainer(self.changed(|action| match action {
+                Action::Spawn { kind, .. } if *kind == old => *kind = plain.clone(),
+                _ => {}
+            }))?;
+        }
+        Ok(has_changed)
+    }
+
+    /// Calls the spawned bodies a, b, c …
+    pub(super) fn rename(&mut self) -> Result<()> {
+        let standing: Vec<_> = self.engine.first_frame()?.bodies.into_iter().filter_map(|body| body.name).collect();
+        let letters = ('a'..='z')
+            .map(|letter| format_smolstr!("{letter}"))
+            .chain((27..).map(|number| format_smolstr!("n{number}")));
+        let spawns = self.best.scenario.events.iter().filter(|event| event.action.verb() == Verb::Spawn);
+        let old_names = spawns.filter_map(|event| event.action.body().cloned());
+        let names: FxHashMap<Name, Name> = old_names.zip(letters.filter(|name| !standing.contains(name))).collect();
+        let renamed = self.changed(|action| {
+            action.body_mut().into_iter().for_each(|body| *body = names.get(body).unwrap_or(body).clone());
+        });
+        self.attempt_by(renamed, self.best.scenario.ticks).map(drop)
+    }
+}

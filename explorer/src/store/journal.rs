@@ -1,0 +1,76 @@
+//! Scenarios in flight: one that an engine is playing, or a failure that is being shrunk.
+//!
+//! Each is an ordinary scenario file in `running/`, locked while its run lives. One that is found
+//! unlocked was left by a run that died, and the next run on that engine judges it first.
+
+use std::fs::{self, File};
+use std::io::{Seek, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::{Reports, file_stem, json_files, short_hash, slug};
+use crate::engine::{Request, Subject};
+use crate::scenario::Scenario;
+
+pub(crate) struct Journal {
+    file: File,
+    pub path: PathBuf,
+    bytes: Vec<u8>,
+}
+
+fn prefix(subject: &Subject) -> String {
+    format!("{}-{}-", slug(&subject.name), short_hash(&subject.key()))
+}
+
+impl Journal {
+    pub fn create(reports: &Reports, subject: &Subject) -> Result<Self> {
+        let (folder, _lock) = (reports.root.join("running"), reports.lock()?);
+        let create = || -> std::io::Result<Self> {
+            fs::create_dir_all(&folder)?;
+            let (file, path) =
+                tempfile::Builder::new().prefix(&prefix(subject)).suffix(".json").tempfile_in(&folder)?.keep()?;
+            file.lock()?;
+            Ok(Self { file, path, bytes: Vec::new() })
+        };
+        create().with_context(|| format!("cannot write to {}", folder.display()))
+    }
+
+    /// Those that no living run holds, each with its scenario unless it was cut short.
+    pub fn orphans(reports: &Reports, subject: &Subject) -> Result<Vec<(Self, Option<Scenario>)>> {
+        let (prefix, _lock) = (prefix(subject), reports.lock()?);
+        let paths = json_files(&reports.root.join("running"))?.into_iter();
+        let adopt = |path: PathBuf| {
+            let scenario = Scenario::read(&path).ok();
+            let file = File::options().write(true).open(&path).ok().filter(|file| file.try_lock().is_ok())?;
+            Some((Self { file, path, bytes: Vec::new() }, scenario))
+        };
+        Ok(paths.filter(|path| file_stem(path).starts_with(&prefix)).filter_map(adopt).collect())
+    }
+
+    /// Overwrites the last entry in place, which is quick enough to do before every edge.
+    pub fn write(&mut self, request: Request) -> Result<()> {
+        let last_length = self.bytes.len();
+        self.bytes.clear();
+        let Request { engine, events, ticks, .. } = request;
+        serde_json::to_writer(&mut self.bytes, &Entry { engine, ticks, events })?;
+        let length = self.bytes.len();
+        self.bytes.resize(length.max(last_length), b' ');
+        let written = self.file.rewind().and_then(|()| self.file.write_all(&self.bytes));
+        self.bytes.truncate(length);
+        written.with_context(|| format!("cannot write {}", self.path.display()))
+    }
+
+    /// Dropping it instead leaves it for the next run.
+    pub fn finish(&self) {
+        // At worst the next run judges it again.
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+#[derive(serde::Serialize)]
+struct Entry<'a> {
+    engine: &'a str,
+    ticks: u32,
+    events: &'a [crate::scenario::Event],
+}
