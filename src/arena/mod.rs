@@ -86,6 +86,7 @@ impl Arena {
     ///
     /// No body moves until all have decided, and none is hurt until all have struck, so the order
     /// of the bodies never matters.
+    #[inline(never)] // A debugger stops here.
     pub fn step(&mut self) {
         if self.outcome().is_some() {
             return;

@@ -199,7 +199,7 @@ fn swapped(world: &World, team: u32) -> u32 {
 }
 
 /// The mirror image of `events`. The bodies of `first_frame` pair up by position.
-pub(crate) fn mirrored(world: &World, mirror: Mirror, first_frame: &Frame, events: &[Event]) -> Vec<Event> {
+fn mirrored(world: &World, mirror: Mirror, first_frame: &Frame, events: &[Event]) -> Vec<Event> {
     let twin_of = |name: &Name| {
         let body = first_frame.bodies.iter().find(|body| body.name.as_ref() == Some(name))?;
         let offset = |other: &&Body| other.at.distance(mirror.place(world.bounds, body.at));

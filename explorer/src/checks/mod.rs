@@ -22,11 +22,11 @@ mod zigzag;
 
 use std::sync::Arc;
 
-pub(crate) use across::{Comparison, mirrored};
+pub(crate) use across::Comparison;
 use anyhow::Result;
 pub(crate) use invariant::Invariant;
 pub(crate) use judge::Judge;
-pub(crate) use limits::{ALL, LIMITS, Limit, Limits};
+pub(crate) use limits::{ALL, LIMITS, Limits};
 pub use recorded::{Judgement, check};
 pub(crate) use trial::{Trial, Until};
 pub use verdict::{Tallies, Tally, Violation};
@@ -50,7 +50,7 @@ impl Rulebook {
     pub fn new(world: Arc<World>, overrides: &Checks) -> Result<Self> {
         let limits = Limits::new(&world, overrides)?;
         Ok(Self {
-            stage: Stage::new(world, limits.tolerance, limits.neighbour_share, limits.avoidance),
+            stage: Stage::new(world, limits.neighbour_share, limits.avoidance),
             zigzag_cosine: limits.zigzag_degrees.to_radians().cos(),
             jitter_cosine: limits.jitter_degrees.to_radians().cos(),
             limits,

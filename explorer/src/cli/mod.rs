@@ -17,9 +17,11 @@ macro_rules! remark {
 }
 
 mod check;
+mod debug;
 mod explore;
 mod list;
 mod mark;
+mod merge;
 mod options;
 mod progress;
 mod replay;
@@ -59,6 +61,7 @@ enum Command {
     Run(run::Run),
     Check(check::Check),
     Serve(serve::Serve),
+    Merge(merge::Merge),
     Mark(mark::Mark),
     List(list::List),
 }
@@ -100,6 +103,7 @@ fn dispatch(Cli { supervision, command }: Cli, catalog: &Catalog) -> Result<Exit
         Command::Run(run) => run.run(catalog),
         Command::Check(check) => check.run(),
         Command::Serve(serve) => serve.run(catalog),
+        Command::Merge(merge) => merge.run(),
         Command::Mark(mark) => mark.run(),
         Command::List(list) => list.run(catalog),
     }

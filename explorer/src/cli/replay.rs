@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::Exit;
+use super::debug::DebugOptions;
 use super::options::{EngineOptions, LimitsOption, ReportsOption, catch_signals, log_to_terminal};
 use crate::checks::add_up;
 use crate::drive::{Replayed, Replayer};
@@ -33,6 +34,8 @@ pub(super) struct Replay {
     limits: LimitsOption,
     #[command(flatten)]
     reports: ReportsOption,
+    #[command(flatten)]
+    debug: DebugOptions,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
@@ -170,6 +173,10 @@ impl Replay {
         catch_signals();
         let reports = self.reports.folder();
         let paths = if self.paths.is_empty() { reports.finding_paths()? } else { findings_in(&self.paths)? };
+        if self.debug.debug {
+            let [path] = &paths[..] else { bail!("--debug takes one finding, not {}", paths.len()) };
+            return self.debug.run(catalog, self.engine.stage(catalog, path, &self.limits)?);
+        }
         let mut replays = Replays::new(catalog, &self.engine, self.limits.read()?);
         let mut record = Record::new(Record::new_id(), "replay", 0, Default::default());
         let (mut exit, mut results, mut left_out) = (Exit::Clean, Vec::<Value>::new(), 0);

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::Exit;
+use super::debug::DebugOptions;
 use super::options::{EngineOptions, LimitsOption, catch_signals, log_to_terminal};
 use crate::checks::{Invariant, Rulebook, Trial, Until};
 use crate::engine::{Catalog, Engine, Options, Request, Source, line};
@@ -24,6 +25,8 @@ pub(super) struct Run {
     engine: EngineOptions,
     #[command(flatten)]
     limits: LimitsOption,
+    #[command(flatten)]
+    debug: DebugOptions,
 }
 
 /// A scenario that its engine has admitted.
@@ -32,6 +35,8 @@ pub(super) struct Staged {
     pub source: Source,
     pub engine: Box<dyn Engine>,
     pub rules: Rulebook,
+    /// The frame that a finding fails on, or else the last.
+    pub tick: u32,
 }
 
 impl EngineOptions {
@@ -62,8 +67,9 @@ impl EngineOptions {
         let mut engine = source.start()?;
         let standing: Vec<_> = engine.first_frame()?.bodies.into_iter().filter_map(|body| body.name).collect();
         engine.world().admit(&mut scenario, &standing).with_context(place)?;
+        let tick = finding.as_ref().map_or(scenario.ticks, |finding| finding.violation.tick.min(scenario.ticks));
         let limits = limits.read()?.or(finding.map(|finding| finding.limits)).unwrap_or_default();
-        Ok(Staged { rules: Rulebook::new(engine.world().clone(), &limits)?, scenario, source, engine })
+        Ok(Staged { rules: Rulebook::new(engine.world().clone(), &limits)?, scenario, source, engine, tick })
     }
 }
 
@@ -74,7 +80,11 @@ struct Peek {
 
 impl Run {
     pub fn run(self, catalog: &Catalog) -> Result<Exit> {
-        let Staged { scenario, mut engine, rules, .. } = self.engine.stage(catalog, &self.scenario, &self.limits)?;
+        let staged = self.engine.stage(catalog, &self.scenario, &self.limits)?;
+        if self.debug.debug {
+            return self.debug.run(catalog, staged);
+        }
+        let Staged { scenario, mut engine, rules, .. } = staged;
         let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let (mut trial, mut written) = (Trial::default(), line::write_world(&mut output, rules.world()));
         let request = Request::new(&rules.world().name, &scenario.events, scenario.ticks);

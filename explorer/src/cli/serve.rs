@@ -25,7 +25,7 @@ impl Serve {
         let mut engine = catalog.open(self.world.as_deref().unwrap_or_default(), &self.setup.options())?.start()?;
         match serve(&mut *engine, io::stdin().lock(), BufWriter::with_capacity(1 << 16, io::stdout().lock())) {
             Err(error)
-                if !error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
+                if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) =>
             {
                 Err(error)
             }

@@ -19,6 +19,8 @@ pub struct Options {
     pub data: Option<PathBuf>,
 }
 
+type Open = Box<dyn Fn(&Options) -> Result<Source> + Send + Sync>;
+
 pub(crate) struct Entry {
     pub name: Name,
     pub summary: &'static str,
@@ -26,7 +28,7 @@ pub(crate) struct Entry {
     pub faults: Vec<(&'static str, &'static str)>,
     /// The function that plays a tick, for the debugger.
     pub step_symbol: Option<&'static str>,
-    pub open: Box<dyn Fn(&Options) -> Result<Source> + Send + Sync>,
+    pub open: Open,
 }
 
 /// The worlds that a command offers. The first is its default.

@@ -10,7 +10,7 @@ mod trace;
 mod walk;
 
 pub(crate) use obstacle::Obstacle;
-pub(crate) use scene::{BadFrame, Pair, Pose, Scene, Track};
+pub(crate) use scene::{BadFrame, Scene, Track};
 pub(crate) use stage::{LayerId, Stage};
 pub(crate) use terrain::Terrain;
 pub(crate) use trace::Trace;

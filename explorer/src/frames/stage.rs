@@ -25,7 +25,6 @@ pub(crate) struct KindFacts {
 pub(crate) struct Stage {
     pub world: Arc<World>,
     pub kinds: Vec<KindFacts>,
-    pub tolerance: f64,
     /// Bodies are neighbours within this share of their contact distance, plus both speeds.
     pub neighbour_share: f64,
     pub avoidance: f64,
@@ -35,11 +34,11 @@ pub(crate) struct Stage {
 }
 
 impl Stage {
-    pub fn new(world: Arc<World>, tolerance: f64, neighbour_share: f64, avoidance: f64) -> Self {
+    pub fn new(world: Arc<World>, neighbour_share: f64, avoidance: f64) -> Self {
         let blocked = world.solids.iter().flat_map(|solid| solid.blocks.iter().flatten());
         let layers: Vec<Name> = world.kinds.values().map(|kind| &kind.layer).chain(blocked).unique().cloned().collect();
         let terrains = layers.iter().map(Some).chain([None]).map(|layer| Terrain::new(&world, layer)).collect();
-        let mut stage = Self { world, kinds: Vec::new(), tolerance, neighbour_share, avoidance, layers, terrains };
+        let mut stage = Self { world, kinds: Vec::new(), neighbour_share, avoidance, layers, terrains };
         let facts = stage.world.kinds.iter().map(|(name, kind)| KindFacts {
             name: name.clone(),
             radius: kind.radius,

@@ -51,6 +51,7 @@ impl Coverage {
         }
     }
 
+    #[expect(dead_code)]
     pub fn map(&self) -> CoverageMap {
         let row = |cells: &[AtomicBool]| cells.iter().map(|cell| if cell.load(Relaxed) { '#' } else { '.' }).collect();
         CoverageMap { side: self.side, rows: self.cells.chunks(self.columns).map(row).collect() }

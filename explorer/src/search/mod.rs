@@ -13,7 +13,7 @@ mod swarm;
 mod tree;
 mod vary;
 
-pub(crate) use coverage::{Coverage, CoverageMap};
+pub(crate) use coverage::Coverage;
 pub(crate) use field::Field;
 use serde::{Deserialize, Serialize};
 pub(crate) use tree::{Edge, Harvest, Tree};

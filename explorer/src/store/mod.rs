@@ -13,7 +13,6 @@ pub(crate) use folder::{Reports, file_stem, json_files, short_hash, slug, write_
 pub(crate) use format::pretty;
 pub(crate) use journal::Journal;
 pub(crate) use merge::merge;
-pub(crate) use record::{Canary, FuzzRun};
 pub use record::{Record, Shard, WorldRun};
 pub(crate) use recording::Recording;
 
