@@ -13,6 +13,9 @@ const SLOP: i32 = 2;
 /// crush a light body against a wall.
 const CRUSH_DIVISOR: i32 = 8;
 
+/// It takes this many steady steps to forget one reversal.
+const REVERSAL_UNREST: i32 = 6;
+
 /// A disc with `n` contacts takes 2 / (n + 1) of their sum: all of a single push, and little
 /// enough of many that they do not overshoot.
 const DAMPING: [i64; 64] = {
@@ -50,6 +53,41 @@ impl Contact {
     }
 }
 
+/// An obstacle as one disc meets it: a line that its centre may not pass.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Wall {
+    pub disc: u32,
+    /// Away from the obstacle.
+    pub normal: Direction,
+    pub room: i32,
+}
+
+/// Calms a body that is thrown to and fro: after a few reversals it must all but stop to turn back.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Sway {
+    last_step: Vector,
+    /// Rises with each reversal, and falls with each other step.
+    unrest: i32,
+}
+
+impl Sway {
+    /// Whether a body of this radius may not take `step`, but only a [calm](Self::calmed) one.
+    #[inline]
+    pub fn forbids(&self, step: Vector, radius: i32) -> bool {
+        self.unrest > 2 * REVERSAL_UNREST && step.dot(self.last_step) < 0 && step != Self::calmed(step, radius)
+    }
+
+    pub fn calmed(step: Vector, radius: i32) -> Vector {
+        step.at_most(radius / 28)
+    }
+
+    #[inline]
+    pub fn note(&mut self, step: Vector) {
+        let change = if step.dot(self.last_step) < 0 { REVERSAL_UNREST } else { -1 };
+        *self = Self { last_step: step, unrest: (self.unrest + change).clamp(0, 4 * REVERSAL_UNREST) };
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 struct Disc {
     /// Its own step and its push so far.
@@ -65,12 +103,14 @@ struct Disc {
 pub(crate) struct Solver {
     discs: Vec<Disc>,
     contacts: Vec<Contact>,
+    walls: Vec<Wall>,
 }
 
 impl Solver {
     pub fn clear(&mut self) {
         self.discs.clear();
         self.contacts.clear();
+        self.walls.clear();
     }
 
     /// Adds the next disc, which takes `step` by itself and may be pushed `push_limit` further.
@@ -82,6 +122,12 @@ impl Solver {
     #[inline]
     pub fn add_contact(&mut self, contact: Contact) {
         self.contacts.push(contact);
+    }
+
+    /// A crowd then presses on the obstacle, and not through it. A disc's walls act in this order.
+    #[inline]
+    pub fn add_wall(&mut self, wall: Wall) {
+        self.walls.push(wall);
     }
 
     /// A disc's own step, and how far contact pushed it.
@@ -97,6 +143,13 @@ impl Solver {
                 break;
             }
             self.apply();
+            for wall in &self.walls {
+                let disc = &mut self.discs[wall.disc as usize];
+                let depth = -wall.normal.extent(disc.moved) - wall.room;
+                if depth > 0 && disc.moved != disc.step {
+                    disc.moved += wall.normal.times(depth);
+                }
+            }
         }
     }
 

@@ -141,9 +141,11 @@ impl Arena {
             victim.knock_back(blow, source, &self.rules);
             if blow.slow_percent > 0 && !victim.is_fixed() {
                 let slowed = self.rules.kind(victim.kind).speed * (100 - blow.slow_percent) / 100;
-                victim.speed = victim.speed.min(slowed.max(1));
+                let is_slowed = victim.slow_end_tick > self.tick + 1;
+                victim.slowed_speed = if is_slowed { victim.slowed_speed.min(slowed) } else { slowed }.max(1);
                 victim.slow_end_tick = victim.slow_end_tick.max(self.tick + 1 + blow.slow_ticks);
-                victim.alarm_tick = victim.alarm_tick.min(victim.slow_end_tick);
+                // A speed changes only between ticks, so a frame shows the one that was walked at.
+                victim.alarm_tick = self.tick + 1;
             }
         }
     }

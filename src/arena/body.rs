@@ -5,6 +5,7 @@ use super::patience::Patience;
 use super::route::Plan;
 use super::rules::{Kind, KindId, Layer, Rules};
 use super::target::Target;
+use crate::contact::Sway;
 use crate::geometry::{Point, Vector};
 
 /// Names a body. Ids rise and are never used again.
@@ -78,6 +79,7 @@ pub struct Body {
     pub(super) born_tick: i32,
     /// The next tick on which it deploys, breeds, recovers or expires.
     pub(super) alarm_tick: i32,
+    pub(super) slowed_speed: i32,
     pub(super) slow_end_tick: i32,
     pub(super) asleep: bool,
     /// Its row in the rules' towers.
@@ -98,6 +100,7 @@ pub struct Body {
     /// How hard it is turning left to pass others.
     pub(super) lean: i32,
     pub(super) patience: Patience,
+    pub(super) sway: Sway,
 }
 
 impl Body {
@@ -116,6 +119,7 @@ impl Body {
             damage_taken: 0,
             born_tick: tick,
             alarm_tick: tick,
+            slowed_speed: 0,
             slow_end_tick: 0,
             asleep: false,
             tower: None,
@@ -130,6 +134,7 @@ impl Body {
             knock_ticks: 0,
             lean: 0,
             patience: Patience::default(),
+            sway: Sway::default(),
         }
     }
 

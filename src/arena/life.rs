@@ -130,9 +130,7 @@ impl Arena {
             body.state = State::Holding;
             self.ground_changed |= body.is_fixed();
         }
-        if tick >= body.slow_end_tick {
-            body.speed = kind.speed;
-        }
+        body.speed = if tick < body.slow_end_tick { body.slowed_speed } else { kind.speed };
         let mut brood_tick = 0;
         if kind.brood.is_some() && tick >= deployed_tick {
             let since_brood = (tick - deployed_tick) % kind.brood_ticks;

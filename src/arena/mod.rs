@@ -2,6 +2,7 @@
 
 mod attack;
 mod body;
+mod crush;
 mod ground;
 mod hash;
 mod life;
@@ -36,6 +37,7 @@ pub struct Arena {
     ground: Arc<ground::Ground>,
     /// A fixed body has come, gone or deployed since the troops last looked.
     ground_changed: bool,
+    crushes: Vec<crush::Crush>,
     score: score::Score,
     scratch: Scratch,
 }
@@ -50,6 +52,8 @@ struct Scratch {
     search: route::Search,
     movers: Vec<steer::Mover>,
     pairs: Vec<[u32; 2]>,
+    troops: i32,
+    crushes: Vec<crush::Crush>,
     solver: Solver,
     /// Bodies whose brood is due.
     parents: Vec<Body>,
@@ -76,6 +80,7 @@ impl Arena {
             projectiles: Vec::new(),
             ground: Arc::default(),
             ground_changed: false,
+            crushes: Vec::new(),
             scratch: Scratch::default(),
         };
         arena.build_towers();
@@ -98,6 +103,7 @@ impl Arena {
         self.attack();
         self.route();
         self.steer();
+        self.relieve_crushes();
         self.move_troops();
         self.apply_hits();
         self.bury();
@@ -147,6 +153,7 @@ impl Clone for Arena {
             bodies,
             projectiles: self.projectiles.clone(),
             ground: self.ground.clone(),
+            crushes: self.crushes.clone(),
             scratch: Scratch::default(),
             ..*self
         }

@@ -1,10 +1,10 @@
 //! Moves the troops: their own steps, then contact, then the obstacles.
 
 use super::ground::{Ground, Terrain};
-use super::patience::Patience;
 use super::rules::{Layer, Rules};
 use super::steer::Mover;
 use super::{Arena, Body, State};
+use crate::contact::{Sway, Wall};
 use crate::fault::{Fault, Faults};
 use crate::geometry::{Point, Vector};
 
@@ -31,11 +31,23 @@ impl Arena {
 
     pub(super) fn move_troops(&mut self) {
         let (rules, scratch) = (&*self.rules, &mut self.scratch);
-        for (body, mover) in self.bodies.iter_mut().zip(&scratch.movers) {
+        for ((body, mover), disc) in self.bodies.iter_mut().zip(&scratch.movers).zip(0..) {
+            if mover.has_neighbour && !self.faults.has(Fault::UnsweptPush) {
+                let (terrain, sign) = (Terrain::of(body, rules, &self.ground), body.team.sign());
+                let feels_discs = body.layer != Layer::Air && body.clearance < body.radius;
+                terrain.walls(body.team.view(body.at), feels_discs, |normal, room| {
+                    scratch.solver.add_wall(Wall { disc, normal: normal.flip_y(sign), room });
+                });
+            }
             let (step, push_limit) = body.own_step(mover, rules, &self.ground, self.faults);
             scratch.solver.add_disc(step, if self.faults.has(Fault::UncappedPush) { i32::MAX } else { push_limit });
         }
-        scratch.solver.solve(rules.tuning.contact_passes);
+        let tuning = &rules.tuning;
+        scratch.solver.solve(if scratch.troops > tuning.throng_troops {
+            tuning.throng_passes
+        } else {
+            tuning.contact_passes
+        });
         for (index, body) in self.bodies.iter_mut().enumerate() {
             let (step, push) = scratch.solver.step_and_push(index);
             if step != Vector::ZERO || push != Vector::ZERO {
@@ -50,13 +62,27 @@ impl Body {
     /// The step that it takes before contact, and how far contact may then push it.
     #[inline]
     fn own_step(&mut self, mover: &Mover, rules: &Rules, ground: &Ground, faults: Faults) -> (Vector, i32) {
-        if self.state == State::Moving && self.exit.is_none() {
-            if !faults.has(Fault::NoPassingSide) {
-                self.watch_progress(mover.has_neighbour, &rules.tuning);
-            }
+        let step_and_limit = self.chosen_step(mover, rules, ground, faults);
+        // Those of one pile go at different paces, so that it comes apart.
+        let squeeze = || (mover.heading.times(self.radius * (3 - (mover.squeeze - 1) % 3) / 4), 0);
+        if mover.squeeze > 0 { squeeze() } else { step_and_limit }
+    }
+
+    #[inline]
+    fn chosen_step(&mut self, mover: &Mover, rules: &Rules, ground: &Ground, faults: Faults) -> (Vector, i32) {
+        let walks = self.state == State::Moving && self.exit.is_none();
+        if self.state == State::Moving && !mover.is_queued && !faults.has(Fault::NoPassingSide) {
+            self.watch_progress(&rules.tuning);
+        } else {
+            self.patience.reset();
+        }
+        if walks && self.patience.shoulders && mover.has_neighbour {
+            self.plan.slack = 0;
+            return (mover.heading.times(self.speed.max(self.radius / 10)), 0);
+        } else if walks {
             return (mover.walk(self, &rules.tuning, faults), self.radius);
         }
-        (self.patience, self.lean) = (Patience::default(), 0);
+        self.lean = 0;
         let flight = if self.state == State::Forced { self.take_knock(faults) } else { Vector::ZERO };
         match self.exit {
             Some(_) if faults.has(Fault::SummedEjection) => (self.sum_of_ejections(rules, ground), self.radius / 4),
@@ -93,7 +119,10 @@ impl Body {
     fn advance(&mut self, step: Vector, push: Vector, rules: &Rules, ground: &Ground, faults: Faults) {
         let mut whole = step + push;
         if self.layer == Layer::Air {
-            self.at = rules.layout.bounds.nearest(self.at + whole);
+            let step = rules.layout.bounds.nearest(self.at + whole) - self.at;
+            let step = if self.sway.forbids(step, self.radius) { Sway::calmed(step, self.radius) } else { step };
+            self.sway.note(step);
+            self.at = self.at + step;
             return;
         }
         let (mut terrain, jumps) = (Terrain::of(self, rules, ground), rules.kind(self.kind).jumps);
@@ -110,14 +139,18 @@ impl Body {
         let from = self.team.view(self.at);
         let wanted = self.team.view(self.at + whole) - from;
         self.clearance -= wanted.taxicab();
-        let to = if self.clearance >= 0 {
-            terrain.slide_on_open_ground(from, wanted)
-        } else {
-            let to = terrain.slide(from, wanted);
+        let is_in_the_open = self.clearance >= 0;
+        let slide =
+            |step| if is_in_the_open { terrain.slide_on_open_ground(from, step) } else { terrain.slide(from, step) };
+        let mut to = slide(wanted);
+        if self.sway.forbids(to - from, self.radius) {
+            to = slide(Sway::calmed(to - from, self.radius));
+        }
+        self.sway.note(to - from);
+        if !is_in_the_open {
             self.clearance = terrain.clearance(to);
             self.exit = self.exit.filter(|_| self.clearance < 0);
-            to
-        };
+        }
         if self.state == State::Forced && to != from + wanted {
             (self.knock, self.knock_ticks) = (Vector::ZERO, 0);
         }

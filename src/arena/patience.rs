@@ -1,62 +1,59 @@
-//! How a troop gets out of a jam: it turns further aside each time that it finds itself stalled.
+//! How a troop gets out of a jam. Once it stalls, others give way to it. If it still gets nowhere,
+//! it shoulders through them.
 
 use super::Body;
 use super::rules::Tuning;
-use crate::geometry::{COMPASS, Direction, Point};
+use crate::geometry::Point;
+
+const MARKS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Patience {
-    /// Where it was when it last looked.
-    mark: Point,
-    ticks: i16,
-    /// In eighths of a turn, positive to the left.
-    veer: i8,
-    /// What is left of the way that it goes before it heads for its goal again.
-    veer_distance: i32,
+    /// Where it was at its last looks, the latest first.
+    marks: [Point; MARKS],
+    mark_count: u8,
+    ticks_to_look: u8,
+    /// How many looks in a row found it stalled. Of two that touch, the one with more goes first.
+    pub stalls: u8,
+    /// It goes on so until it is a diameter from the first mark.
+    pub shoulders: bool,
 }
 
 impl Patience {
-    /// `heading`, turned aside if the troop is in a jam.
     #[inline]
-    pub fn turn(&self, heading: Direction) -> Direction {
-        if self.veer == 0 {
-            return heading;
-        }
-        let turn = COMPASS[(2 * self.veer).rem_euclid(16) as usize];
-        let turned = heading.offset(turn.x, turn.y);
-        Direction { x: turned.x, y: turned.y }
+    pub fn reset(&mut self) {
+        (self.mark_count, self.ticks_to_look, self.stalls, self.shoulders) = (0, 0, 0, false);
     }
 }
 
 impl Body {
     /// Takes note of one tick of walking.
     #[inline]
-    pub(super) fn watch_progress(&mut self, has_neighbour: bool, tuning: &Tuning) {
+    pub(super) fn watch_progress(&mut self, tuning: &Tuning) {
         let patience = &mut self.patience;
-        if patience.veer != 0 {
-            patience.veer_distance -= self.speed;
-            self.plan.slack -= self.speed;
-            if patience.veer_distance <= 0 {
-                (patience.veer, self.plan.slack) = (0, 0);
+        if patience.shoulders {
+            if !self.at.is_within(self.radius * 17 / 8, patience.marks[0]) {
+                patience.reset();
             }
+        } else if patience.ticks_to_look > 0 {
+            patience.ticks_to_look -= 1;
+        } else {
+            self.look(tuning);
         }
-        if patience.ticks == 0 {
-            patience.mark = self.at;
-        }
-        patience.ticks += 1;
-        if i32::from(patience.ticks) < tuning.patience_ticks {
-            return;
-        }
-        patience.ticks = 0;
-        if self.at.is_within(self.speed * tuning.patience_ticks * tuning.stall_speed_percent / 100, patience.mark) {
-            let side = match (patience.veer, self.lean) {
-                (0, 0) => self.team.sign() * (1 - 2 * (self.id.0 % 2) as i32),
-                (0, lean) => lean.signum(),
-                (veer, _) => veer.signum().into(),
-            };
-            patience.veer = if has_neighbour { (patience.veer + side as i8) % 8 } else { 0 };
-            // Far enough to leave the spot for good, and too short to be a detour.
-            patience.veer_distance = self.radius * 9 / 4;
-        }
+    }
+
+    fn look(&mut self, tuning: &Tuning) {
+        let (patience, way) = (&mut self.patience, self.speed * tuning.patience_ticks);
+        let is_stalled =
+            patience.mark_count > 0 && self.at.is_within(way * tuning.stall_speed_percent / 100, patience.marks[0]);
+        patience.stalls = if is_stalled { patience.stalls.saturating_add(1) } else { 0 };
+        // Going to and fro within a diameter is no better than standing, unless it is too slow to do more.
+        let (oldest, spot) = (patience.marks[MARKS - 1], (3 * way).clamp(self.radius * 5 / 4, 2 * self.radius));
+        patience.marks.rotate_right(1);
+        patience.marks[0] = self.at;
+        patience.shoulders =
+            usize::from(patience.mark_count) == MARKS && patience.marks.iter().all(|mark| mark.is_within(spot, oldest));
+        patience.mark_count = (patience.mark_count + 1).min(MARKS as u8);
+        patience.ticks_to_look = tuning.patience_ticks as u8 - 1;
     }
 }

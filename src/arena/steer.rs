@@ -1,5 +1,6 @@
 //! How neighbours bend and slow a troop's walk.
 
+use super::crush::Crush;
 use super::rules::Tuning;
 use super::target::LAYERS;
 use super::{Arena, Body, State, Team};
@@ -18,9 +19,15 @@ pub(super) struct Mover {
     id: u32,
     radius: i32,
     mass: i32,
+    stalls: u8,
     team: Team,
     walks: bool,
+    stands: bool,
     pub has_neighbour: bool,
+    /// It waits behind a troop that stands and fights, which is no jam.
+    pub is_queued: bool,
+    /// How many lasting crushes it is the one to leave.
+    pub squeeze: i32,
     /// The two nearest allies, nearest first.
     allies: [Ally; 2],
     /// How hard those that oppose it turn it to the left.
@@ -54,8 +61,12 @@ impl Mover {
             id: body.id.0,
             radius: body.radius,
             mass,
+            stalls: body.patience.stalls,
+            squeeze: 0,
+            is_queued: false,
             team: body.team,
             walks: body.state == State::Moving && body.exit.is_none(),
+            stands: body.state == State::Holding,
             has_neighbour: false,
             allies: [Ally { rank: u64::MAX, forward: 0, leftward: 0 }; 2],
             passing: 0,
@@ -90,12 +101,21 @@ impl Mover {
         apart.direction().flip_y(self.shared_sign(other))
     }
 
+    /// Between two that walk, the one that has been stalled for longer is much the heavier.
+    #[inline]
+    fn masses(&self, other: &Self) -> [i32; 2] {
+        if self.stalls | other.stalls == 0 || !self.walks || !other.walks {
+            return [self.mass, other.mass];
+        }
+        if (self.stalls, other.id) > (other.stalls, self.id) { [63, 1] } else { [1, 63] }
+    }
+
     #[inline]
     fn feel(&mut self, other: &Self, encounter: Encounter, tuning: &Tuning, faults: Faults) {
         let Encounter { away, distance, touching } = encounter;
         let (forward, leftward) = (away.cosine(self.heading), away.cosine(self.heading.left()));
         let range = touching * tuning.steer_range_percent / 100;
-        self.has_neighbour = true;
+        self.is_queued |= other.stands && distance * 10 < touching * 11;
         if self.team == other.team {
             let rank = (distance as u64) << 32 | u64::from(other.id);
             if rank < self.allies[1].rank || faults.has(Fault::UncappedPush) {
@@ -160,11 +180,16 @@ impl Arena {
         let (scratch, tuning) = (&mut self.scratch, &self.rules.tuning);
         scratch.grid.pairs(LAYERS, &mut scratch.pairs);
         scratch.solver.clear();
+        let is_throng = scratch.troops > tuning.throng_troops;
         for &pair in &scratch.pairs {
             let Ok([a, b]) = scratch.movers.get_disjoint_mut(pair.map(|index| index as usize)) else { continue };
             let (away, distance) = if a.at == b.at { (a.tie_break(b, self.faults), 0) } else { (a.at - b.at).polar() };
             let touching = a.radius + b.radius;
-            scratch.solver.add_contact(Contact::new(pair, [a.mass, b.mass], away, touching, touching - distance));
+            scratch.solver.add_contact(Contact::new(pair, a.masses(b), away, touching, touching - distance));
+            (a.has_neighbour, b.has_neighbour) = (true, true);
+            if !is_throng && away != Direction::NONE {
+                scratch.crushes.extend(Crush::between([a.id, b.id], pair, touching, distance));
+            }
             if a.walks {
                 a.feel(b, Encounter { away, distance, touching }, tuning, self.faults);
             }

@@ -60,6 +60,7 @@ impl Arena {
         let scratch = &mut self.scratch;
         let reach = |radius| radius * self.rules.tuning.steer_range_percent / 100;
         scratch.entries.clear();
+        scratch.troops = 0;
         scratch.towers.iter_mut().for_each(Vec::clear);
         for (index, body) in (0..).zip(&self.bodies).filter(|(_, body)| body.state != State::Ghost) {
             let layer = if self.faults.has(Fault::NoLayerGuard) { 1 } else { 1 << body.layer as u32 };
@@ -69,6 +70,7 @@ impl Arena {
                 Layer::Ground | Layer::Jump => layer | of_team(WALKERS, body.team),
             };
             scratch.entries.push(Entry { at: body.at, reach: reach(body.radius), class, index });
+            scratch.troops += i32::from(!body.is_fixed());
             if body.tower.is_some() {
                 scratch.towers[body.team.index()].push(index);
             }

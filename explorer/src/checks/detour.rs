@@ -1,7 +1,7 @@
 //! `detour`: a body that walks alone goes much further than it needs to.
 //!
-//! Engines differ in how wide a berth they give obstacles, so a detour must show both for a walker
-//! that brushes them and for one that keeps well clear. It must also stray from the straight line,
+//! Engines differ in how wide a berth they give obstacles, so a detour must show for every likely
+//! berth, and however a gap that only just fits is read. It must also stray from the straight line,
 //! since a body that jumps or swims may rightly ignore a solid. That test is cheap, and comes first.
 
 use super::{Hearing, Invariant::Detour};
@@ -25,11 +25,19 @@ struct Stretch {
     next_look: f64,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Berth {
-    Tight,
-    Roomy,
+/// How far a walker keeps from solids, in radii, and from fixed bodies, in contact distances.
+#[derive(Clone, Copy)]
+struct Berth {
+    radii: f64,
+    share: f64,
 }
+
+/// Beyond the tightest: its centre or its disc stops at solids, or it keeps well clear.
+const BERTHS: [Berth; 3] =
+    [Berth { radii: 0.0, share: 1.0 }, Berth { radii: 1.0, share: 1.0 }, Berth { radii: 1.1, share: 1.05 }];
+
+/// A gap within this share of fitting may count as open or as shut.
+const DOUBT: f64 = 0.01;
 
 impl Memory {
     #[inline]
@@ -71,12 +79,16 @@ impl Stretch {
             hearing.read(Detour, track, 1.0 - (strayed - forgiven).max(0.0) / base);
             return Some(());
         }
-        let before = self.shortest.or_else(|| self.distance(hearing, track, self.from, Berth::Tight))?;
-        let now = self.distance(hearing, track, at, Berth::Tight)?;
+        let tightest = Berth { radii: 0.0, share: limits.clip_share };
+        let before = self.shortest.or_else(|| self.distance(hearing, track, self.from, tightest))?;
+        let now = self.distance(hearing, track, at, tightest)?;
         let mut excess = walked - (before - now);
-        if excess - forgiven > base {
-            let [before, now] = [self.from, at].map(|from| self.distance(hearing, track, from, Berth::Roomy));
-            excess = excess.min(walked - (before? - now?));
+        for berth in BERTHS {
+            if excess - forgiven > base {
+                let times = |factor: f64| Berth { radii: berth.radii * factor, share: berth.share * factor };
+                let Some(now) = self.distance(hearing, track, at, times(1.0 - DOUBT)) else { continue };
+                excess = excess.min(walked - (self.distance(hearing, track, self.from, times(1.0 + DOUBT))? - now));
+            }
         }
         let margin = 1.0 - (excess - forgiven).max(0.0) / base;
         if hearing.read(Detour, track, margin) {
@@ -98,12 +110,11 @@ impl Stretch {
     fn distance(&self, hearing: &Hearing, track: &Track, from: Point, berth: Berth) -> Option<f64> {
         let radius = track.now.radius;
         let (from, goal) = (hearing.beside(track, from), hearing.beside(track, self.goal));
-        let (gap, share) =
-            if berth == Berth::Tight { (1e-6 * radius, hearing.limits.clip_share) } else { (1.1 * radius, 1.05) };
-        let discs = hearing.fixed_discs(track, Some(goal), |touching| (share * touching - gap).max(gap / 2.0));
-        let area = hearing.walkable_area(if berth == Berth::Tight { -hearing.limits.tolerance } else { radius });
+        let (gap, slack) = (berth.radii.max(1e-6) * radius, hearing.limits.tolerance);
+        let discs = hearing.fixed_discs(track, Some(goal), |touching| (berth.share * touching - gap).max(gap / 2.0));
+        let area = hearing.walkable_area(if berth.radii == 0.0 && berth.share < 1.0 { -slack } else { gap });
         let walk = Walk { terrain: hearing.rules.stage.terrain(track.now.layer), discs: &discs, gap, area };
-        let footing = |end| walk.footings(end, 1.5 * gap + 2.0 * hearing.limits.tolerance).next();
+        let footing = |end| walk.footings(end, 1.5 * gap + 2.0 * slack + 10.0 * DOUBT * radius).next();
         let (start, end) = footing(from).zip(footing(goal))?;
         let Way::Length(length) = walk.shortest(start, end, f64::INFINITY) else { return None };
         Some(from.distance(start) + length)

@@ -1,9 +1,39 @@
 //! The last word on a troop's move: edges, water and fixed bodies win over any crowd.
 
 use super::Terrain;
-use crate::geometry::{Point, Vector, squared};
+use crate::geometry::{COMPASS, Direction, Point, Vector, squared};
 
 impl Terrain<'_> {
+    /// Gives each obstacle within a push of `at` as its normal and the room that is left before it.
+    #[inline]
+    pub fn walls(self, at: Point, with_discs: bool, mut add: impl FnMut(Direction, i32)) {
+        let mut offer = |normal, room| {
+            if room < self.radius {
+                add(normal, room);
+            }
+        };
+        if with_discs {
+            for disc in self.discs_round(at, self.radius).filter(|disc| !disc.covers(at)) {
+                let (normal, distance) = (at - disc.at).polar();
+                offer(normal, (distance - disc.radius).max(0));
+            }
+        }
+        let (mut area, bank) = (self.layout.bounds, self.layout.bank);
+        if self.stopped_by_water && at.y.abs() < bank + self.radius {
+            let bridge = self.layout.bridges[self.layout.bridge_near(at.x)];
+            match (at.y.abs() < bank, bridge.nearest(at.x) == at.x) {
+                (true, true) => (area.low.x, area.high.x) = (bridge.left, bridge.right),
+                (false, false) if at.y < 0 => area.high.y = -bank,
+                (false, false) => area.low.y = bank,
+                _ => {}
+            }
+        }
+        offer(COMPASS[0], at.x - area.low.x);
+        offer(COMPASS[4], at.y - area.low.y);
+        offer(COMPASS[8], area.high.x - at.x);
+        offer(COMPASS[12], area.high.y - at.y);
+    }
+
     /// Where `step` takes a troop that slides along the edges and the water, ignoring discs.
     #[inline]
     pub fn slide_on_open_ground(self, from: Point, step: Vector) -> Point {
@@ -39,8 +69,18 @@ impl Terrain<'_> {
             if blocker(to).is_none() && to.distance_squared(from) <= squared(step.length() + 2) {
                 return to;
             }
+            if let Some(to) = self.out_of_sliver(from, step) {
+                return to;
+            }
             step = step / 2;
         }
         from
+    }
+
+    /// Where a gap only just fits, no short step has whole coordinates that do. It hops to the end of the gap.
+    #[cold]
+    fn out_of_sliver(self, from: Point, step: Vector) -> Option<Point> {
+        let to = self.nearest_free(from + step).filter(|&to| to.is_within(self.radius / 4, from))?;
+        ((to - from).dot(step) > 0 && self.slide_on_open_ground(from, to - from) == to).then_some(to)
     }
 }

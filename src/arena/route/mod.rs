@@ -69,7 +69,25 @@ impl Arena {
             self.decide(index);
         }
         let body = &self.bodies[index];
-        body.patience.turn((body.plan.corner.unwrap_or(body.destination()) - body.at).direction())
+        (body.plan.corner.unwrap_or(body.destination()) - body.at).direction()
+    }
+
+    /// The way out from under a building, or else to the free ground nearest to `place`, for this tick only.
+    pub(super) fn heading_for(&mut self, index: usize, place: Point) -> Direction {
+        let (body, own_exit) = (&self.bodies[index], self.bodies[index].exit);
+        if body.layer == Layer::Air {
+            return (place - body.at).direction();
+        }
+        self.bodies[index].exit = own_exit.or_else(|| self.nearest_footing(&Body { at: place, ..*body }));
+        let heading = self.heading_anew(index);
+        (self.bodies[index].exit, self.bodies[index].plan.slack) = (own_exit, 0);
+        heading
+    }
+
+    fn heading_anew(&mut self, index: usize) -> Direction {
+        let corner = self.way_to_destination(index).and_then(|way| way.corner);
+        let body = &self.bodies[index];
+        (corner.map_or(body.destination(), |corner| body.team.view(corner)) - body.at).direction()
     }
 
     fn decide(&mut self, index: usize) {

@@ -98,6 +98,13 @@ figures! {
         /// The overlap at which a troop stops walking into another, so pressure cannot build up.
         yield_depth_percent: 1..=20,
         contact_passes: 1..=64,
+        /// How long contact gets to part two troops that are deep in each other, or on one point.
+        crush_ticks: 1..=1000,
+        stack_ticks: 1..=1000,
+        /// With more troops than this, speed matters more than a firm crowd: contact gets fewer passes,
+        /// and crushes are left to it.
+        throng_troops: 0..=100_000,
+        throng_passes: 1..=64,
         /// How often a troop looks at whether it is getting anywhere.
         patience_ticks: 2..=200,
         /// Below this share of its speed, it is not.

@@ -1,0 +1,68 @@
+//! Parts troops that contact cannot. In a corner or a pocket between buildings, pushes cancel or end
+//! in a wall, so one of the two squeezes out along a route, which always exists.
+
+use std::mem::swap;
+
+use super::Arena;
+use crate::geometry::Point;
+
+/// Two troops that are deep in each other.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Crush {
+    /// Rising.
+    ids: [u32; 2],
+    /// The place in storage of the later one, which is the one to go.
+    index: u32,
+    ticks: i32,
+    /// For how long their centres have been all but on one point.
+    stacked_ticks: i32,
+}
+
+impl Crush {
+    /// `None` unless `distance` makes one of a pair that touches at `touching`.
+    #[inline]
+    pub fn between(ids: [u32; 2], indices: [u32; 2], touching: i32, distance: i32) -> Option<Self> {
+        (distance * 6 < touching * 5).then(|| {
+            let later = usize::from(ids[1] > ids[0]);
+            let stacked_ticks = (distance * 8 < touching).into();
+            Self { ids: [ids[1 - later], ids[later]], index: indices[later], ticks: 1, stacked_ticks }
+        })
+    }
+}
+
+impl Arena {
+    /// Ages the crushes that steering found, and sets going the troops of those that have lasted.
+    #[inline]
+    pub(super) fn relieve_crushes(&mut self) {
+        swap(&mut self.crushes, &mut self.scratch.crushes);
+        if !self.crushes.is_empty() {
+            self.age_crushes();
+        }
+        self.scratch.crushes.clear();
+    }
+
+    fn age_crushes(&mut self) {
+        let (earlier, tuning) = (&self.scratch.crushes, &self.rules.tuning);
+        self.crushes.sort_unstable_by_key(|crush| crush.ids);
+        for crush in &mut self.crushes {
+            if let Ok(place) = earlier.binary_search_by_key(&crush.ids, |crush| crush.ids) {
+                crush.ticks += earlier[place].ticks;
+                crush.stacked_ticks *= 1 + earlier[place].stacked_ticks;
+            }
+            let has_lasted = crush.ticks > tuning.crush_ticks || crush.stacked_ticks > tuning.stack_ticks;
+            self.scratch.movers[crush.index as usize].squeeze += i32::from(has_lasted);
+        }
+        for index in 0..self.bodies.len() {
+            if self.scratch.movers[index].squeeze > 0 {
+                self.scratch.movers[index].heading = self.heading_for(index, self.open_ground(index));
+            }
+        }
+    }
+
+    /// Even and odd ids make for different halves, so that a pile shears and no team gains.
+    fn open_ground(&self, index: usize) -> Point {
+        let body = &self.bodies[index];
+        let y = self.rules.layout.bounds.high.y / 2 * (1 - 2 * (body.id.0 % 2) as i32) * body.team.sign();
+        Point::new(0, if body.at.is_within(6 * body.radius, Point::new(0, y)) { -y } else { y })
+    }
+}
