@@ -7,7 +7,7 @@
 use crate::geometry::{Direction, ONE, Vector, fraction, scale, shift_rounded};
 
 /// Overlap that is left alone, so that resting discs stay still despite rounding.
-const SLOP: i32 = 2;
+pub(crate) const SLOP: i32 = 4;
 
 /// At an overlap of one part in this many, mass no longer counts. Otherwise a heavy crowd would
 /// crush a light body against a wall.
@@ -44,11 +44,8 @@ impl Contact {
     /// `touching` is the distance at which the two touch.
     #[inline]
     pub fn new(discs: [u32; 2], masses: [i32; 2], normal: Direction, touching: i32, depth: i32) -> Self {
-        let mut skew = 0;
-        let uncrushed = touching - depth.max(0) * CRUSH_DIVISOR;
-        if masses[0] != masses[1] && uncrushed > 0 {
-            skew = fraction(masses[1] - masses[0], masses[0] + masses[1]) * uncrushed / (2 * touching);
-        }
+        let uncrushed = (touching - depth.max(0) * CRUSH_DIVISOR).max(0);
+        let skew = fraction(masses[1] - masses[0], masses[0] + masses[1]) * uncrushed / (2 * touching);
         Self { discs, normal, depth, skew }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::mem::take;
 
+use super::index::victims;
 use super::rules::{Blow, KindId, Layer, Rules};
-use super::target::victims;
 use super::{Arena, Body, BodyId, Refusal, State, Team};
 use crate::fault::Fault;
 use crate::geometry::{Point, Vector};
@@ -49,22 +49,23 @@ impl Arena {
         Ok(())
     }
 
-    /// Settles whether each body stands, walks or is carried in this tick, and collects the hits.
-    pub(super) fn attack(&mut self) {
-        let mut projectiles = take(&mut self.projectiles);
-        projectiles.retain_mut(|projectile| self.fly(projectile));
-        self.projectiles = projectiles;
-        for index in 0..self.bodies.len() {
-            let body = &self.bodies[index];
-            if body.state == State::Ghost || self.faults.has(Fault::ImmediateDamage) && body.hp <= 0 {
-                continue;
-            }
-            let (phase, state, strikes) = self.swing(body);
-            if strikes {
-                self.strike(index);
-            }
-            (self.bodies[index].phase, self.bodies[index].state) = (phase, state);
+    #[inline]
+    pub(super) fn fly_projectiles(&mut self) {
+        if !self.projectiles.is_empty() {
+            let mut projectiles = take(&mut self.projectiles);
+            projectiles.retain_mut(|projectile| self.fly(projectile));
+            self.projectiles = projectiles;
         }
+    }
+
+    /// Settles whether a body stands, walks or is carried in this tick, and collects its hit.
+    #[inline]
+    pub(super) fn attack(&mut self, index: usize) {
+        let (phase, state, strikes) = self.swing(&self.bodies[index]);
+        if strikes && !(self.faults.has(Fault::ImmediateDamage) && self.bodies[index].hp <= 0) {
+            self.strike(index);
+        }
+        (self.bodies[index].phase, self.bodies[index].state) = (phase, state);
     }
 
     /// The next phase and state, and whether the windup ends now.
@@ -114,6 +115,9 @@ impl Arena {
 
     fn land(&mut self, projectile: &Projectile) {
         let &Projectile { kind, source, target, .. } = projectile;
+        if self.rules.kind(kind).blow.splash > 0 {
+            self.index();
+        }
         let (hits, figures) = (&mut self.scratch.hits, self.rules.kind(kind));
         hits.extend(target.map(|victim| Hit { victim, kind, source }));
         if figures.blow.splash > 0 {
@@ -145,7 +149,7 @@ impl Arena {
                 victim.slowed_speed = if is_slowed { victim.slowed_speed.min(slowed) } else { slowed }.max(1);
                 victim.slow_end_tick = victim.slow_end_tick.max(self.tick + 1 + blow.slow_ticks);
                 // A speed changes only between ticks, so a frame shows the one that was walked at.
-                victim.alarm_tick = self.tick + 1;
+                (victim.alarm_tick, self.alarm_tick) = (self.tick + 1, self.tick + 1);
             }
         }
     }

@@ -6,7 +6,7 @@ use super::route::Plan;
 use super::rules::{Kind, KindId, Layer, Rules};
 use super::target::Target;
 use crate::contact::Sway;
-use crate::geometry::{Point, Vector};
+use crate::geometry::{Direction, Point, Vector};
 
 /// Names a body. Ids rise and are never used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,7 +87,14 @@ pub struct Body {
     pub(super) target: Option<Target>,
     /// Until then it takes only enemies that are already in range.
     pub(super) blind_end_tick: i32,
+    /// No enemy can come in sight until the arena's drift reaches this.
+    pub(super) unseen_end_drift: i64,
+    /// When it next looks for a nearer building.
+    pub(super) review_tick: i32,
     pub(super) goal: Point,
+    /// Its target or the ground has changed since it last took a heading.
+    pub(super) has_news: bool,
+    pub(super) heading: Direction,
     pub(super) phase: Phase,
     pub(super) plan: Plan,
     /// Where it is leaving a building for.
@@ -125,7 +132,11 @@ impl Body {
             tower: None,
             target: None,
             blind_end_tick: 0,
+            unseen_end_drift: 0,
+            review_tick: i32::MAX,
             goal: at,
+            has_news: false,
+            heading: Direction::NONE,
             phase: Phase::Idle,
             plan: Plan::default(),
             exit: None,

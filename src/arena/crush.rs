@@ -4,15 +4,16 @@
 use std::mem::swap;
 
 use super::Arena;
+use super::steer::Mover;
 use crate::geometry::Point;
 
 /// Two troops that are deep in each other.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Crush {
-    /// Rising.
+    /// The later one first, since it is the one to go.
     ids: [u32; 2],
-    /// The place in storage of the later one, which is the one to go.
-    index: u32,
+    /// Their places among this tick's movers.
+    indices: [u32; 2],
     ticks: i32,
     /// For how long their centres have been all but on one point.
     stacked_ticks: i32,
@@ -23,9 +24,9 @@ impl Crush {
     #[inline]
     pub fn between(ids: [u32; 2], indices: [u32; 2], touching: i32, distance: i32) -> Option<Self> {
         (distance * 6 < touching * 5).then(|| {
-            let later = usize::from(ids[1] > ids[0]);
-            let stacked_ticks = (distance * 8 < touching).into();
-            Self { ids: [ids[1 - later], ids[later]], index: indices[later], ticks: 1, stacked_ticks }
+            let order = if ids[0] > ids[1] { [0, 1] } else { [1, 0] };
+            let (ids, indices) = (order.map(|side| ids[side]), order.map(|side| indices[side]));
+            Self { ids, indices, ticks: 1, stacked_ticks: (distance * 8 < touching).into() }
         })
     }
 }
@@ -49,12 +50,20 @@ impl Arena {
                 crush.ticks += earlier[place].ticks;
                 crush.stacked_ticks *= 1 + earlier[place].stacked_ticks;
             }
-            let has_lasted = crush.ticks > tuning.crush_ticks || crush.stacked_ticks > tuning.stack_ticks;
-            self.scratch.movers[crush.index as usize].squeeze += i32::from(has_lasted);
         }
-        for index in 0..self.bodies.len() {
-            if self.scratch.movers[index].squeeze > 0 {
-                self.scratch.movers[index].heading = self.heading_for(index, self.open_ground(index));
+        let has_lasted = |crush: &&Crush| crush.ticks > tuning.crush_ticks || crush.stacked_ticks > tuning.stack_ticks;
+        for own in self.crushes.chunk_by(|a, b| a.ids[0] == b.ids[0]) {
+            let movers = &mut self.scratch.movers;
+            let mut paces = own.iter().filter(has_lasted).map(|crush| movers[crush.indices[1] as usize].squeeze);
+            // One that kept pace with another would stay on it.
+            let pace = [3, 1, 2].into_iter().find(|&pace| paces.clone().all(|other| other != pace));
+            let pace = paces.next().map_or(0, |_| pace.unwrap_or(1 + (own[0].ids[0] as i32 + self.tick).rem_euclid(3)));
+            movers[own[0].indices[0] as usize].squeeze = pace;
+        }
+        for place in 0..self.scratch.movers.len() {
+            let Mover { index, squeeze, .. } = self.scratch.movers[place];
+            if squeeze > 0 {
+                self.scratch.movers[place].heading = self.heading_for(index, self.open_ground(index));
             }
         }
     }

@@ -92,7 +92,7 @@ impl Arena {
         } else if body.layer == Layer::Ground {
             body.at = self.nearest_footing(&body).ok_or(Refusal::Full)?;
         }
-        self.next_id = next_id;
+        (self.next_id, self.alarm_tick) = (next_id, self.tick);
         let index = self.bodies.len();
         self.bodies.push(body);
         Ok(&mut self.bodies[index])
@@ -106,9 +106,13 @@ impl Arena {
 
     /// Runs the bodies' timers, and tells the troops when the fixed bodies have changed.
     pub(super) fn deploy(&mut self) {
-        for index in 0..self.bodies.len() {
-            if self.bodies[index].alarm_tick <= self.tick {
-                self.ring_alarm(index);
+        if self.alarm_tick <= self.tick {
+            self.alarm_tick = i32::MAX;
+            for index in 0..self.bodies.len() {
+                if self.bodies[index].alarm_tick <= self.tick {
+                    self.ring_alarm(index);
+                }
+                self.alarm_tick = self.alarm_tick.min(self.bodies[index].alarm_tick);
             }
         }
         if take(&mut self.ground_changed) {
@@ -123,6 +127,7 @@ impl Arena {
     }
 
     fn ring_alarm(&mut self, index: usize) {
+        self.outdate_searches();
         let (body, tick) = (&mut self.bodies[index], self.tick);
         let kind = self.rules.kind(body.kind);
         let deployed_tick = body.born_tick + kind.deploy_ticks;
@@ -196,6 +201,7 @@ impl Arena {
 
     /// Follows bodies to their new places in storage.
     fn renumber(&mut self, new_index: impl Fn(u32) -> Option<u32>) {
+        self.scratch.pairs_end_drift = 0;
         for body in &mut self.bodies {
             if let Some(target) = &mut body.target {
                 match new_index(target.index) {

@@ -5,6 +5,7 @@ mod body;
 mod crush;
 mod ground;
 mod hash;
+mod index;
 mod life;
 mod motion;
 mod patience;
@@ -37,21 +38,29 @@ pub struct Arena {
     ground: Arc<ground::Ground>,
     /// A fixed body has come, gone or deployed since the troops last looked.
     ground_changed: bool,
+    /// See [`index`].
+    drift: i64,
+    /// No body's alarm is sooner.
+    alarm_tick: i32,
     crushes: Vec<crush::Crush>,
     score: score::Score,
     scratch: Scratch,
 }
 
-/// Buffers that a tick reuses. Nothing in them outlives the tick, so a snapshot leaves them out.
+/// Buffers and answers that can be made again, so a snapshot leaves them out.
 #[derive(Debug, Default)]
 struct Scratch {
     entries: Vec<Entry>,
     grid: Grid,
+    indexed_tick: i32,
     towers: [Vec<u32>; 2],
     hits: Vec<attack::Hit>,
     search: route::Search,
-    movers: Vec<steer::Mover>,
     pairs: Vec<[u32; 2]>,
+    pairs_end_drift: i64,
+    /// The troops that have a neighbour, and for each body its place among them.
+    movers: Vec<steer::Mover>,
+    mover_places: Vec<Option<u32>>,
     troops: i32,
     crushes: Vec<crush::Crush>,
     solver: Solver,
@@ -80,6 +89,8 @@ impl Arena {
             projectiles: Vec::new(),
             ground: Arc::default(),
             ground_changed: false,
+            drift: 0,
+            alarm_tick: 0,
             crushes: Vec::new(),
             scratch: Scratch::default(),
         };
@@ -98,10 +109,14 @@ impl Arena {
         }
         self.tick += 1;
         self.deploy();
-        self.index();
-        self.target();
-        self.attack();
-        self.route();
+        self.fly_projectiles();
+        for index in 0..self.bodies.len() {
+            if self.bodies[index].state != State::Ghost {
+                self.target(index);
+                self.attack(index);
+                self.route(index);
+            }
+        }
         self.steer();
         self.relieve_crushes();
         self.move_troops();

@@ -30,59 +30,77 @@ impl Arena {
     }
 
     pub(super) fn move_troops(&mut self) {
+        self.settle_contacts();
         let (rules, scratch) = (&*self.rules, &mut self.scratch);
-        for ((body, mover), disc) in self.bodies.iter_mut().zip(&scratch.movers).zip(0..) {
-            if mover.has_neighbour && !self.faults.has(Fault::UnsweptPush) {
+        let (mut longest_squared, mut has_jumped) = (0, false);
+        for (body, place) in self.bodies.iter_mut().zip(&mut scratch.mover_places) {
+            let (step, push) = match place.take() {
+                Some(place) => scratch.solver.step_and_push(place as usize),
+                None if body.is_fixed() => continue,
+                None => (body.own_step(None, rules, &self.ground, self.faults).0, Vector::ZERO),
+            };
+            if step != Vector::ZERO || push != Vector::ZERO {
+                let (from, layer) = (body.at, body.layer);
+                body.advance(step, push, rules, &self.ground, self.faults);
+                longest_squared = longest_squared.max(body.at.distance_squared(from));
+                has_jumped |= body.layer != layer;
+            }
+        }
+        scratch.movers.clear();
+        self.drift += longest_squared.isqrt() + 1;
+        if has_jumped {
+            self.outdate_searches();
+        }
+    }
+
+    #[inline]
+    fn settle_contacts(&mut self) {
+        let (rules, scratch) = (&*self.rules, &mut self.scratch);
+        for (mover, disc) in scratch.movers.iter().zip(0..) {
+            let body = &mut self.bodies[mover.index];
+            if !self.faults.has(Fault::UnsweptPush) {
                 let (terrain, sign) = (Terrain::of(body, rules, &self.ground), body.team.sign());
                 let feels_discs = body.layer != Layer::Air && body.clearance < body.radius;
                 terrain.walls(body.team.view(body.at), feels_discs, |normal, room| {
                     scratch.solver.add_wall(Wall { disc, normal: normal.flip_y(sign), room });
                 });
             }
-            let (step, push_limit) = body.own_step(mover, rules, &self.ground, self.faults);
+            let (mut step, mut push_limit) = body.own_step(Some(mover), rules, &self.ground, self.faults);
+            if mover.squeeze > 0 {
+                (step, push_limit, body.plan.slack) = (mover.heading.times(body.radius * mover.squeeze / 4), 0, 0);
+            }
             scratch.solver.add_disc(step, if self.faults.has(Fault::UncappedPush) { i32::MAX } else { push_limit });
         }
-        let tuning = &rules.tuning;
-        scratch.solver.solve(if scratch.troops > tuning.throng_troops {
-            tuning.throng_passes
-        } else {
-            tuning.contact_passes
+        scratch.solver.solve(match &rules.tuning {
+            tuning if scratch.troops > tuning.throng_troops => tuning.throng_passes,
+            tuning if self.crushes.is_empty() => tuning.contact_passes,
+            tuning => tuning.crush_passes,
         });
-        for (index, body) in self.bodies.iter_mut().enumerate() {
-            let (step, push) = scratch.solver.step_and_push(index);
-            if step != Vector::ZERO || push != Vector::ZERO {
-                body.advance(step, push, rules, &self.ground, self.faults);
-            }
-        }
-        scratch.movers.clear();
     }
 }
 
 impl Body {
     /// The step that it takes before contact, and how far contact may then push it.
-    #[inline]
-    fn own_step(&mut self, mover: &Mover, rules: &Rules, ground: &Ground, faults: Faults) -> (Vector, i32) {
-        let step_and_limit = self.chosen_step(mover, rules, ground, faults);
-        // Those of one pile go at different paces, so that it comes apart.
-        let squeeze = || (mover.heading.times(self.radius * (3 - (mover.squeeze - 1) % 3) / 4), 0);
-        if mover.squeeze > 0 { squeeze() } else { step_and_limit }
-    }
-
-    #[inline]
-    fn chosen_step(&mut self, mover: &Mover, rules: &Rules, ground: &Ground, faults: Faults) -> (Vector, i32) {
-        let walks = self.state == State::Moving && self.exit.is_none();
-        if self.state == State::Moving && !mover.is_queued && !faults.has(Fault::NoPassingSide) {
+    #[inline(always)]
+    fn own_step(&mut self, mover: Option<&Mover>, rules: &Rules, ground: &Ground, faults: Faults) -> (Vector, i32) {
+        let is_queued = mover.is_some_and(|mover| mover.is_queued);
+        if self.state == State::Moving && !is_queued && !faults.has(Fault::NoPassingSide) {
             self.watch_progress(&rules.tuning);
         } else {
             self.patience.reset();
         }
-        if walks && self.patience.shoulders && mover.has_neighbour {
-            self.plan.slack = 0;
-            return (mover.heading.times(self.speed.max(self.radius / 10)), 0);
-        } else if walks {
-            return (mover.walk(self, &rules.tuning, faults), self.radius);
+        let walks = self.state == State::Moving && self.exit.is_none();
+        match mover.filter(|_| walks) {
+            Some(_) if self.patience.shoulders => {
+                self.plan.slack = 0;
+                return (self.heading.times(self.speed.max(self.radius / 10)), 0);
+            }
+            Some(mover) => return (mover.walk(self, &rules.tuning, faults), self.radius),
+            None => self.lean = 0,
         }
-        self.lean = 0;
+        if walks {
+            return (self.heading.times(self.speed), self.radius);
+        }
         let flight = if self.state == State::Forced { self.take_knock(faults) } else { Vector::ZERO };
         match self.exit {
             Some(_) if faults.has(Fault::SummedEjection) => (self.sum_of_ejections(rules, ground), self.radius / 4),
@@ -149,7 +167,9 @@ impl Body {
         self.sway.note(to - from);
         if !is_in_the_open {
             self.clearance = terrain.clearance(to);
-            self.exit = self.exit.filter(|_| self.clearance < 0);
+            if self.clearance >= 0 && self.exit.take().is_some() {
+                self.look_afresh();
+            }
         }
         if self.state == State::Forced && to != from + wanted {
             (self.knock, self.knock_ticks) = (Vector::ZERO, 0);

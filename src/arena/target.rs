@@ -1,29 +1,13 @@
 //! Whom each body fights.
 
 use super::attack::Phase;
-use super::rules::{Kind, Layer};
-use super::{Arena, Body, State, Team};
-use crate::fault::Fault;
+use super::index::victims;
+use super::{Arena, Body};
 use crate::geometry::squared;
-use crate::grid::Entry;
+use crate::grid::LONGEST_SEARCH;
 
-// The grid's class bits: three for the layers of troops, then three for each team's bodies.
-pub(super) const LAYERS: i32 = 0b111;
-const WALKERS: i32 = 0b001_000;
-const FLYERS: i32 = 0b010_000;
-const BUILDINGS: i32 = 0b100_000;
-
-fn of_team(class: i32, team: Team) -> i32 {
-    class << (3 * team.index())
-}
-
-/// The classes that a body of this kind and team can hurt.
-#[inline]
-pub(super) fn victims(kind: &Kind, team: Team) -> i32 {
-    let ground = if kind.hits_ground { WALKERS | BUILDINGS } else { 0 };
-    let all = ground | if kind.hits_air { FLYERS } else { 0 };
-    of_team(if kind.hits_only_buildings { BUILDINGS } else { all }, team.enemy())
-}
+/// How far beyond its sight a body looks, to know for how long it need not look again.
+const FORESIGHT: i32 = 3000;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Target {
@@ -38,7 +22,7 @@ pub(super) struct Target {
 impl Body {
     /// A new target cancels a windup.
     pub(super) fn set_target(&mut self, target: Option<Target>) {
-        self.target = target;
+        (self.target, self.unseen_end_drift, self.has_news) = (target, 0, true);
         self.plan = Default::default();
         if let Phase::Windup(_) = self.phase {
             self.phase = Phase::Idle;
@@ -47,7 +31,7 @@ impl Body {
 
     /// Forgets its route, and lets the nearest building pull it again.
     pub(super) fn look_afresh(&mut self) {
-        self.plan.slack = 0;
+        (self.plan.slack, self.review_tick, self.has_news) = (0, 0, true);
         if let Some(target) = &mut self.target {
             target.is_second_choice = false;
         }
@@ -55,36 +39,40 @@ impl Body {
 }
 
 impl Arena {
-    /// Puts the deployed bodies in the grid.
-    pub(super) fn index(&mut self) {
-        let scratch = &mut self.scratch;
-        let reach = |radius| radius * self.rules.tuning.steer_range_percent / 100;
-        scratch.entries.clear();
-        scratch.troops = 0;
-        scratch.towers.iter_mut().for_each(Vec::clear);
-        for (index, body) in (0..).zip(&self.bodies).filter(|(_, body)| body.state != State::Ghost) {
-            let layer = if self.faults.has(Fault::NoLayerGuard) { 1 } else { 1 << body.layer as u32 };
-            let class = match body.layer {
-                _ if body.is_fixed() => of_team(BUILDINGS, body.team),
-                Layer::Air => layer | of_team(FLYERS, body.team),
-                Layer::Ground | Layer::Jump => layer | of_team(WALKERS, body.team),
-            };
-            scratch.entries.push(Entry { at: body.at, reach: reach(body.radius), class, index });
-            scratch.troops += i32::from(!body.is_fixed());
-            if body.tower.is_some() {
-                scratch.towers[body.team.index()].push(index);
+    #[inline]
+    pub(super) fn target(&mut self, index: usize) {
+        let body = &self.bodies[index];
+        let is_settled = match body.target {
+            Some(Target { index: enemy, seen: true, .. }) => {
+                let goal = self.bodies[enemy as usize].at;
+                let is_kept = goal.distance_squared(body.at) < squared(self.rules.kind(body.kind).forget_distance);
+                self.bodies[index].goal = goal;
+                is_kept
             }
+            _ => self.drift < body.unseen_end_drift || body.asleep,
+        };
+        if !is_settled || self.tick >= self.bodies[index].review_tick {
+            self.review_target(index);
         }
-        scratch.grid.rebuild(self.rules.layout.bounds, reach(self.rules.widest_troop), &scratch.entries);
     }
 
-    pub(super) fn target(&mut self) {
-        for index in 0..self.bodies.len() {
-            let body = &self.bodies[index];
-            if body.state != State::Ghost && !body.asleep {
-                self.commit_target(index, self.choose_target(body));
-            }
-        }
+    fn review_target(&mut self, index: usize) {
+        self.index();
+        let body = &self.bodies[index];
+        let (kind, period) = (self.rules.kind(body.kind), self.rules.tuning.review_ticks);
+        let sight = if self.tick < body.blind_end_tick { kind.range } else { kind.sight };
+        let (by_id, farthest) =
+            (|index: u32| self.bodies[index as usize].id.0, LONGEST_SEARCH.min(kind.sight + FORESIGHT));
+        let nearest = self.scratch.grid.nearest(body.at, farthest, victims(kind, body.team), by_id);
+        let nearest = nearest.map(|index| self.new_target(body, index, true));
+        let distance = nearest.map_or(farthest, |nearest| (self.bodies[nearest.index as usize].at).distance(body.at));
+        let target = self.choose_target(body, nearest.filter(|nearest| nearest.closest_squared <= squared(sight)));
+        // Only buildings and towers have rivals. All look on the same ticks, so that they share a grid.
+        let has_rivals = target.is_some_and(|target| kind.hits_only_buildings || !target.seen) && !body.is_fixed();
+        let review_tick = if has_rivals { (self.tick / period + 1) * period } else { i32::MAX };
+        let unseen_end_drift = self.drift + i64::from((distance - kind.sight - 1) / 2);
+        self.commit_target(index, target);
+        (self.bodies[index].review_tick, self.bodies[index].unseen_end_drift) = (review_tick, unseen_end_drift);
     }
 
     /// Drops an enemy that the troop has no way to reach, and marches on. False if it was marching.
@@ -94,6 +82,7 @@ impl Arena {
             return false;
         }
         body.blind_end_tick = self.tick + self.rules.tuning.give_up_ticks;
+        self.index();
         self.commit_target(index, self.tower_to_march_on(&self.bodies[index]));
         true
     }
@@ -110,29 +99,26 @@ impl Arena {
         body.goal = goal.unwrap_or(body.at);
     }
 
+    /// `nearest` is the nearest enemy in sight.
     #[inline]
-    fn choose_target(&self, body: &Body) -> Option<Target> {
+    fn choose_target(&self, body: &Body, nearest: Option<Target>) -> Option<Target> {
         let kind = self.rules.kind(body.kind);
-        let forget_distance = kind.sight * self.rules.tuning.forget_sight_percent / 100;
         let current = body.target.map(|target| (target, self.distance_squared(body, target.index)));
-        let kept = current.filter(|&(target, distance)| target.seen && distance < squared(forget_distance));
+        let kept = current.filter(|&(target, distance)| target.seen && distance < squared(kind.forget_distance));
         if let Some((target, _)) = kept.filter(|_| !kind.hits_only_buildings) {
             return Some(target);
         }
-        let sight = if self.tick < body.blind_end_tick { kind.range } else { kind.sight };
-        let by_id = |index: u32| self.bodies[index as usize].id.0;
-        let nearest = self.scratch.grid.nearest(body.at, sight, victims(kind, body.team), by_id);
-        let nearest = nearest.map(|index| self.new_target(body, index, true));
         if let Some((target, distance)) = kept {
             return Some(target.or_nearer(distance, nearest, body.radius));
         }
         if nearest.is_some() || body.is_fixed() {
             return nearest;
         }
-        let tower = self.tower_to_march_on(body);
         match current.filter(|(target, _)| !target.seen) {
-            Some((target, distance)) => Some(target.or_nearer(distance, tower, body.radius)),
-            None => tower,
+            // When it looks for enemies hangs on the drift, and so on bodies far away. This must not.
+            Some((target, _)) if self.tick < body.review_tick => Some(target),
+            Some((target, distance)) => Some(target.or_nearer(distance, self.tower_to_march_on(body), body.radius)),
+            None => self.tower_to_march_on(body),
         }
     }
 

@@ -110,7 +110,14 @@ impl Direction {
     /// The cosine of the angle to `other`, as a fraction.
     #[inline]
     pub fn cosine(self, other: Self) -> i32 {
-        shift_rounded(i64::from(self.x * other.x + self.y * other.y), FRACTION_BITS)
+        let product = self.x * other.x + self.y * other.y;
+        (product + ONE / 2 + (product >> 31)) >> FRACTION_BITS
+    }
+
+    /// Turned by the angle that `turn` has from +x.
+    #[inline]
+    pub fn turned(self, turn: Self) -> Self {
+        Self { x: self.cosine(turn.flip_y(-1)), y: self.cosine(Self { x: turn.y, y: turn.x }) }
     }
 
     /// How far `vector` goes in this direction.

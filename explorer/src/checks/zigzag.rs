@@ -23,7 +23,8 @@ impl Memory {
         if !walks_alone || scene.had_event || scene.origins.is_some() {
             self.turns.clear();
         }
-        if !walks_alone || !limits.is_on(Zigzag) {
+        // Setting off after a knockback is no turn of its own.
+        if !walks_alone || track.was.state != State::Moving || !limits.is_on(Zigzag) {
             return;
         }
         if turn.dot >= hearing.rules.zigzag_cosine * turn.scale

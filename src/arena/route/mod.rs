@@ -4,15 +4,19 @@ mod lanes;
 mod search;
 mod sight;
 
+use std::mem::take;
+
 pub(crate) use search::Search;
 
 use super::body::{Body, State};
 use super::ground::Terrain;
 use super::rules::Layer;
-use super::steer::Mover;
 use super::{Arena, BodyId};
 use crate::fault::{Fault, Faults};
-use crate::geometry::{Direction, Point};
+use crate::geometry::{Direction, ONE, Point};
+
+/// The cosine of 25°.
+const SHARP_TURN: i32 = ONE * 29 / 32;
 
 /// A troop's last decision. Every step along it shortens the route, so deciding again would give
 /// the same answer until something that it rests on has moved.
@@ -48,18 +52,17 @@ struct Way {
 }
 
 impl Arena {
-    /// Gives a heading to each troop that walks or is leaving a building.
-    pub(super) fn route(&mut self) {
-        for index in 0..self.bodies.len() {
-            let state = self.bodies[index].state;
-            if state != State::Ghost {
-                self.find_exit(index);
-            }
-            let goes = state == State::Moving || self.bodies[index].exit.is_some();
-            let heading = if goes { self.heading(index) } else { Direction::NONE };
-            let body = &self.bodies[index];
-            self.scratch.movers.push(Mover::new(body, self.rules.kind(body.kind).mass, heading));
-        }
+    /// Gives a heading to a troop that walks or is leaving a building.
+    #[inline]
+    pub(super) fn route(&mut self, index: usize) {
+        self.find_exit(index);
+        let goes = self.bodies[index].state == State::Moving || self.bodies[index].exit.is_some();
+        let heading = if goes { self.heading(index) } else { Direction::NONE };
+        let body = &mut self.bodies[index];
+        // News can come tick after tick. Stopping to turn keeps that from throwing it left and right.
+        let must_stop =
+            take(&mut body.has_news) && body.heading != Direction::NONE && heading.cosine(body.heading) < SHARP_TURN;
+        body.heading = if must_stop { Direction::NONE } else { heading };
     }
 
     #[inline]

@@ -64,6 +64,8 @@ pub struct Kind {
     /// 0 for no limit.
     pub(crate) life_ticks: i32,
     pub(crate) sight: i32,
+    /// It keeps a target up to here.
+    pub(crate) forget_distance: i32,
     pub(crate) range: i32,
     pub(crate) windup_ticks: i32,
     pub(crate) backswing_ticks: i32,
@@ -180,6 +182,7 @@ impl Tables<'_> {
         let flies = table_speed > 0 && row.figure("flying_height", i32::MAX)? > 0;
         let range = row.figure("range", LONGEST_SEARCH)?;
         let sight = Some(row.figure("sight_range", LONGEST_SEARCH)?).filter(|&sight| sight > 0);
+        let sight = sight.unwrap_or(self.units.default_sight).max(range);
         let deploy_ms = row.optional("deploy_time", 0..=LONGEST_MS)?;
         let (windup_ticks, cycle_ticks) = (self.ticks(row, "load_time")?, self.ticks(row, "hit_speed")?);
         let blow = self.blow(row)?;
@@ -197,7 +200,8 @@ impl Tables<'_> {
             steady: row.flag("ignore_pushback")?,
             deploy_ticks: self.units.ticks(deploy_ms.unwrap_or(self.units.default_deploy_ms)),
             life_ticks: self.ticks(row, "life_time")?,
-            sight: sight.unwrap_or(self.units.default_sight).max(range),
+            sight,
+            forget_distance: sight * self.units.forget_sight_percent / 100,
             range,
             windup_ticks,
             backswing_ticks: (cycle_ticks - windup_ticks).max(0),

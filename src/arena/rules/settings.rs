@@ -63,6 +63,8 @@ figures! {
         tick_ms: 1..=1000,
         level_index: 0..=100,
         default_sight: 1..=30_000,
+        /// Well above 100, so that a target at the edge of sight is not dropped and taken again.
+        forget_sight_percent: 100..=1000,
         default_deploy_ms: 0..=60_000,
         projectile_speed_percent: 1..=1000,
     } and {
@@ -87,8 +89,8 @@ figures! {
     Tuning {
         /// Lets a short-ranged troop strike what it touches.
         reach_past_contact: 10..=1000,
-        /// Well above 100, so that a target at the edge of sight is not dropped and taken again.
-        forget_sight_percent: 100..=1000,
+        /// How often a troop looks for a building or tower that has come to be nearer than its target.
+        review_ticks: 1..=1000,
         /// Of the contact distance. Bodies further apart do not affect each other.
         steer_range_percent: 110..=150,
         steer_forward_percent: 0..=100,
@@ -98,6 +100,8 @@ figures! {
         /// The overlap at which a troop stops walking into another, so pressure cannot build up.
         yield_depth_percent: 1..=20,
         contact_passes: 1..=64,
+        /// In their place while some two troops are deep in each other, so that a pile opens quickly.
+        crush_passes: 1..=64,
         /// How long contact gets to part two troops that are deep in each other, or on one point.
         crush_ticks: 1..=1000,
         stack_ticks: 1..=1000,
