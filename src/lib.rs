@@ -17,9 +17,13 @@
 
 pub mod arena;
 mod contact;
+mod data;
 mod fault;
 mod geometry;
 mod grid;
+pub mod snake;
+pub mod tanks;
 
+pub use data::DataError;
 pub use fault::{Fault, Faults};
 pub use geometry::{Point, Rect, Vector};

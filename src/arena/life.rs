@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::ground::Terrain;
 use super::rules::{Brood, KindId, Layer};
 use super::{Arena, Body, BodyId, State, Team};
+use crate::fault::Fault;
 use crate::geometry::{COMPASS, Point};
 
 /// The most bodies that an arena holds at once.
@@ -89,6 +90,9 @@ impl Arena {
         if body.is_fixed() {
             Arc::make_mut(&mut self.ground).add(&self.rules, id, at, body.radius)?;
             self.ground_changed = true;
+            if self.faults.has(Fault::PoolRunsDry) && self.scars.fixed_bodies_gone >= 6 {
+                Arc::make_mut(&mut self.ground).remove(id);
+            }
         } else if body.layer == Layer::Ground {
             body.at = self.nearest_footing(&body).ok_or(Refusal::Full)?;
         }
@@ -167,7 +171,11 @@ impl Arena {
         });
         self.renumber(|index| new_indices[index as usize]);
         for body in dead.iter().filter(|body| body.is_fixed()) {
-            Arc::make_mut(&mut self.ground).remove(body.id);
+            let deployed_tick = body.born_tick + self.rules.kind(body.kind).deploy_ticks;
+            if !(self.faults.has(Fault::StaleBlocker) && self.tick == deployed_tick && body.tower.is_none()) {
+                Arc::make_mut(&mut self.ground).remove(body.id);
+            }
+            self.scars.fixed_bodies_gone += u32::from(self.faults.has(Fault::PoolRunsDry));
             self.ground_changed = true;
             self.count_crown(body);
         }
@@ -206,7 +214,12 @@ impl Arena {
             if let Some(target) = &mut body.target {
                 match new_index(target.index) {
                     Some(index) => target.index = index,
-                    None => body.set_target(None),
+                    None => {
+                        if self.faults.has(Fault::StaleRoute) && body.state == State::Forced {
+                            self.scars.stale_route = Some((body.id, body.goal));
+                        }
+                        body.set_target(None);
+                    }
                 }
             }
         }

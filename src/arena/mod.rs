@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 pub use body::{Body, BodyId, State, Team};
 pub use life::{MOST_BODIES, Refusal};
-pub use rules::{DataError, Kind, KindId, Layer, Layout, Rules};
+pub use rules::{Kind, KindId, Layer, Layout, Rules};
 pub use score::Outcome;
 
 use crate::contact::Solver;
@@ -44,7 +44,15 @@ pub struct Arena {
     alarm_tick: i32,
     crushes: Vec<crush::Crush>,
     score: score::Score,
+    scars: Scars,
     scratch: Scratch,
+}
+
+/// What planted faults remember.
+#[derive(Clone, Copy, Debug, Default)]
+struct Scars {
+    fixed_bodies_gone: u32,
+    stale_route: Option<(BodyId, crate::Point)>,
 }
 
 /// Buffers and answers that can be made again, so a snapshot leaves them out.
@@ -92,6 +100,7 @@ impl Arena {
             drift: 0,
             alarm_tick: 0,
             crushes: Vec::new(),
+            scars: Scars::default(),
             scratch: Scratch::default(),
         };
         arena.build_towers();

@@ -24,7 +24,16 @@ impl Arena {
         let body = &self.bodies[index];
         let stays = self.faults.has(Fault::AttackerUnpushed) && body.state == State::Holding;
         if body.clearance < 0 && body.exit.is_none() && body.layer == Layer::Ground && !stays {
-            self.bodies[index].exit = self.nearest_footing(body);
+            let (terrain, at) = (Terrain::of(body, &self.rules, &self.ground), body.team.view(body.at));
+            self.bodies[index].exit = match self.nearest_footing(body) {
+                _ if self.faults.has(Fault::CentredNoExit) && terrain.discs_round(at, 0).any(|disc| disc.at == at) => {
+                    None
+                }
+                _ if self.faults.has(Fault::EjectIntoRiver) => {
+                    Terrain { stopped_by_water: false, ..terrain }.nearest_free(at).map(|exit| body.team.view(exit))
+                }
+                exit => exit,
+            };
             self.bodies[index].plan.slack = 0;
         }
     }
@@ -42,6 +51,9 @@ impl Arena {
             if step != Vector::ZERO || push != Vector::ZERO {
                 let (from, layer) = (body.at, body.layer);
                 body.advance(step, push, rules, &self.ground, self.faults);
+                if self.faults.has(Fault::DoubleStep) && body.at.x % 2400 == 0 && body.at.y % 2400 == 0 {
+                    body.advance(step, push, rules, &self.ground, self.faults);
+                }
                 longest_squared = longest_squared.max(body.at.distance_squared(from));
                 has_jumped |= body.layer != layer;
             }
@@ -152,6 +164,9 @@ impl Body {
             terrain.stopped_by_water |= self.state != State::Moving || !rules.layout.is_water(self.at + step);
         }
         if faults.has(Fault::UnsweptPush) && push != Vector::ZERO {
+            terrain.stopped_by_water = false;
+        }
+        if faults.has(Fault::AxisKnockback) && self.state == State::Forced && self.knock.x == 0 && whole.x == 0 {
             terrain.stopped_by_water = false;
         }
         let from = self.team.view(self.at);

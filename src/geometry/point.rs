@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Div, Neg, Sub};
 use super::squared;
 
 /// A position.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Point {
     /// Rises to the right.
     pub x: i32,

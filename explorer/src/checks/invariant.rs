@@ -33,6 +33,7 @@ invariants! {
     Jitter "jitter" "A body shakes to and fro",
     Stuck "stuck" "A body tries to walk to a goal that it could reach, and stays where it is",
     Detour "detour" "A body that walks alone goes much further than it needs to",
+    Haunting "haunting" "A body that walks alone goes round a fixed body that is no longer there",
     Crash "crash" "The engine panics, exits, reports an error or gives a position that is not a number",
     Hang "hang" "The engine stops answering",
     Determinism "determinism" "The same scenario gives other frames a second time",

@@ -1,7 +1,9 @@
 //! Runs every check of one run on each frame in turn.
 
 use super::{Hearing, Invariant, Rulebook, Verdict, Violation};
-use super::{bounds, clip_through, detour, intrusion, jitter, phantom_push, spacing, stuck, teleport, zigzag};
+use super::{
+    bounds, clip_through, detour, haunting, intrusion, jitter, phantom_push, spacing, stuck, teleport, zigzag,
+};
 use crate::engine::Frame;
 use crate::frames::{BadFrame, Scene};
 use crate::scenario::Point;
@@ -14,6 +16,7 @@ pub(crate) struct Judge {
     memories: Vec<Memory>,
     spacing: spacing::Memory,
     intrusion: intrusion::Memory,
+    haunting: haunting::Memory,
     queues: stuck::Queues,
 }
 
@@ -48,6 +51,7 @@ impl Judge {
         let hearing = &mut Hearing { rules, limits, scene, verdict };
         self.spacing.check(hearing);
         self.intrusion.check(hearing);
+        self.haunting.check(hearing);
         self.queues.find(hearing);
         for (index, (track, memory)) in scene.tracks.iter().zip(&mut self.memories).enumerate() {
             if track.is_fixed && track.stride == 0.0 && !track.is_new {

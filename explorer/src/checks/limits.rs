@@ -83,6 +83,8 @@ limits! {
     stuck_open_radii "stuck" "open_radii" 4.0, ANY, "with no goal, open ground this many radii away stands in";
     detour_radii "detour" "radii" 5.0, ANY, "an excess of more than this many radii";
     detour_share "detour" "share" 0.1, SHARE, "plus this share of the distance walked";
+    haunting_steps "haunting" "steps" 8.0, COUNT, "this many steps along the rim of a fixed body that has gone";
+    haunting_grace "haunting" "grace" 40.0, ANY, "more than this many ticks after it went";
     neighbour_share "all" "neighbours" 1.5, 1.0..=100.0, "bodies are neighbours within this share of contact, plus both speeds";
     steady_radii "all" "steady_radii" 1.0, ANY, "a goal is steady while it stays within this many radii";
     tolerance "all" "tolerance" f64::NAN, ANY, "rounding slack, in the world's units";

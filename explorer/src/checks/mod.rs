@@ -6,6 +6,7 @@ mod across;
 mod bounds;
 mod clip_through;
 mod detour;
+mod haunting;
 mod intrusion;
 mod invariant;
 mod jitter;

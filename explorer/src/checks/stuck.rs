@@ -16,6 +16,7 @@ struct Anchor {
     tick: u32,
     at: Point,
     goal: Option<Point>,
+    steered: Point,
     /// Whether the goal can be reached, once that has been asked.
     has_way: Option<bool>,
 }
@@ -68,11 +69,11 @@ impl Memory {
             self.0 = None;
             return;
         }
-        let fresh = Anchor { tick, at: track.now.at, goal: track.now.goal, has_way: None };
+        let fresh = Anchor { tick, at: track.now.at, goal: track.now.goal, steered: track.steered, has_way: None };
         let anchor = self.0.get_or_insert(fresh);
         let (moved, spot) =
             (hearing.rules.world().between(anchor.at, track.now.at), limits.stuck_radii * track.now.radius);
-        if moved.dot(moved) > spot * spot || !hearing.is_steady(track, anchor.goal) {
+        if moved.dot(moved) > spot * spot || !hearing.is_steady(track, anchor.goal) || track.steered != anchor.steered {
             *anchor = fresh;
         }
         let margin = countdown((tick - anchor.tick).into(), limits.stuck_ticks);
@@ -108,6 +109,9 @@ fn has_way(hearing: &Hearing, track: &Track) -> bool {
     let squeeze = Walk { gap: 1e-6 * radius, discs: &[], ..walk };
     let joins = |from: Point, to: Point| squeeze.footings(from, 2.0 * slack).any(|from| squeeze.is_clear(from, to));
     let Some(start) = walk.footings(at, 1.5 * radius).find(|&start| joins(at, start)) else { return false };
+    if goal.is_none() && track.steered != Point::ZERO {
+        return is_open_ahead(hearing, track, walk);
+    }
     let Some(goal) = goal else {
         let far = |turn| at + Point::heading(f64::from(turn) / 16.0) * (hearing.limits.stuck_open_radii * radius);
         return (0..16)
@@ -126,6 +130,25 @@ fn has_way(hearing: &Hearing, track: &Track) -> bool {
         true => matches!(walk.shortest(start, end, f64::INFINITY), Way::Length(_)),
         false => walk.is_clear(start, end),
     }
+}
+
+/// A body that is steered goes only where it is told, so one that is held against a wall or another
+/// body is right to stay.
+fn is_open_ahead(hearing: &Hearing, track: &Track, walk: Walk) -> bool {
+    let (at, radius) = (track.now.at, track.now.radius);
+    let far = at + track.steered * (hearing.limits.stuck_open_radii * radius);
+    let is_in_the_way = |other: &Track| {
+        let centre = hearing.beside(track, other.now.at);
+        let is_ahead = (centre - at).dot(track.steered) > 0.0 && other.now.layer == track.now.layer;
+        is_ahead && centre.distance(centre.onto(at, far)) < radius + other.now.radius
+    };
+    // An engine may stop only its centre at a solid, so it may start nearer than its radius.
+    let room = walk.terrain.room(at, walk.gap) * 0.99;
+    let near = Walk { gap: room.max(1e-6 * radius), ..walk };
+    hearing.walkable_area(walk.gap).is_none_or(|area| area.contains(far))
+        && near.is_clear(at, far)
+        && walk.is_free(far)
+        && !hearing.scene.tracks.iter().any(is_in_the_way)
 }
 
 #[cold]

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::scenario::number::{self, Number};
-use crate::scenario::{Event, Name, Point};
+use crate::scenario::{Action, Event, Name, Point};
 
 /// The world after one tick.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -124,6 +124,15 @@ impl Applied {
         match self {
             Self::Known(event) => event.action.body().map(Name::as_str),
             Self::Other(fields) => fields.get("body")?.as_str(),
+        }
+    }
+
+    /// The unit vector or zero that the body is steered in from now on, if the event changes that.
+    pub fn steering(&self) -> Option<Point> {
+        match self {
+            Self::Known(Event { action: Action::Steer { toward, .. }, .. }) => Some(toward.unit()),
+            Self::Known(Event { action: Action::Goto { .. }, .. }) => Some(Point::ZERO),
+            _ => None,
         }
     }
 }

@@ -37,6 +37,8 @@ pub(crate) struct Track {
     pub is_new: bool,
     /// An event of this step acted on it.
     pub is_prodded: bool,
+    /// The unit vector that it was last steered in. Zero if it never was, or was let go.
+    pub steered: Point,
     pub name: Option<Name>,
     /// Its place and reach when the candidate pairs were listed.
     listed_at: Point,
@@ -109,7 +111,7 @@ impl Track {
             return Self::new(&Body { kind: kind.into(), ..body.clone() }, stage);
         };
         let (now, is_fixed) = (Pose::of(body, kind, stage), stage.kinds[kind].speed == 0.0);
-        let (step, stride, is_prodded, listed_at, listed_reach) = Default::default();
+        let (step, stride, is_prodded, steered, listed_at, listed_reach) = Default::default();
         let (id, team, name) = (body.id, body.team.unwrap_or(0), body.name.clone());
         Ok(Self {
             now,
@@ -122,6 +124,7 @@ impl Track {
             is_fixed,
             is_new: true,
             is_prodded,
+            steered,
             name,
             listed_at,
             listed_reach,
@@ -172,9 +175,7 @@ impl Scene {
             list_is_stale |= now.radius != track.was.radius || track.reach(stage) > track.listed_reach;
         }
         if self.had_event {
-            let prodded: rustc_hash::FxHashSet<_> = frame.events.iter().filter_map(|event| event.body()).collect();
-            let is_prodded = |track: &Track| track.name.as_deref().is_some_and(|name| prodded.contains(name));
-            self.tracks.iter_mut().for_each(|track| track.is_prodded = is_prodded(track));
+            self.note_events(frame);
         }
         if list_is_stale {
             self.tracks
@@ -184,6 +185,19 @@ impl Scene {
         }
         self.find_pairs(stage);
         Ok(())
+    }
+
+    fn note_events(&mut self, frame: &Frame) {
+        let mut prodded = rustc_hash::FxHashMap::default();
+        for (body, event) in frame.events.iter().filter_map(|event| Some((event.body()?, event))) {
+            let steered = prodded.entry(body).or_insert(None);
+            *steered = event.steering().or(*steered);
+        }
+        for track in &mut self.tracks {
+            if let Some(steered) = track.name.as_deref().and_then(|name| prodded.get(name)) {
+                (track.is_prodded, track.steered) = (true, steered.unwrap_or(track.steered));
+            }
+        }
     }
 
     /// Pairs the frame's bodies with the tracks, by id.

@@ -158,7 +158,9 @@ impl<'a> Composer<'a> {
 
     /// How many more bodies this tree allows.
     pub fn room(&self) -> usize {
-        (self.swarm.most_bodies + self.standing).saturating_sub(self.actors.len())
+        // One spawn may make many bodies, of which only one has the name.
+        (self.swarm.most_bodies + self.standing)
+            .saturating_sub(self.actors.iter().filter(|actor| actor.name.is_some()).count())
     }
 
     /// One of the bodies that `suits`: mostly the focus, and seldom one that is fixed.

@@ -187,7 +187,10 @@ impl<'a> Tree<'a> {
         self.events.clear();
         path.iter().for_each(|vertex| self.events.extend_from_slice(events_to(vertex)));
         let (vertex, prefix) = (path[kept - 1], path[..kept].iter().map(|vertex| events_to(vertex).len()).sum());
-        let (scene, standing) = (&self.vertices[vertex].judge.scene, self.vertices[0].judge.scene.tracks.len());
+        let (scene, standing) = (
+            &self.vertices[vertex].judge.scene,
+            self.vertices[0].judge.scene.tracks.iter().filter(|track| track.name.is_some()).count(),
+        );
         let mut composer = Composer::new(self.field, &self.swarm, &mut self.rng, &mut self.events, scene, standing);
         let longest = f64::from(self.swarm.longest_edge_ticks);
         let mut rest = composer.scale(longest / 16.0, longest);

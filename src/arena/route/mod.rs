@@ -72,7 +72,12 @@ impl Arena {
             self.decide(index);
         }
         let body = &self.bodies[index];
-        (body.plan.corner.unwrap_or(body.destination()) - body.at).direction()
+        let line = match self.scars.stale_route {
+            Some((id, old_goal)) if self.faults.has(Fault::StaleRoute) && id == body.id => old_goal - body.at,
+            _ => body.plan.corner.unwrap_or(body.destination()) - body.at,
+        };
+        let overflows = || ((body.goal.distance_squared(body.at) * 5 / 2) as i32) < 0;
+        if self.faults.has(Fault::FarOverflow) && overflows() { -line } else { line }.direction()
     }
 
     /// The way out from under a building, or else to the free ground nearest to `place`, for this tick only.

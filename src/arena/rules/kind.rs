@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::DataError;
 use super::files::Files;
 use super::row::{Row, rows};
 use super::settings::{Settings, Units};
+use crate::DataError;
 use crate::grid::LONGEST_SEARCH;
 
 // Each limit keeps the products that the figure enters inside their integer type.

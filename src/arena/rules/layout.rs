@@ -1,8 +1,7 @@
 //! The ground that never changes: bounds, river and bridges.
 
-use super::DataError;
-use super::files::File;
 use super::settings::Settings;
+use crate::data::{DataError, File};
 use crate::geometry::{Point, Rect};
 
 const MOST_BRIDGES: usize = 200;

@@ -1,6 +1,5 @@
 //! The arena's figures, read from JSON and checked once, so that a tick need check nothing.
 
-mod error;
 mod files;
 mod kind;
 mod layout;
@@ -11,7 +10,6 @@ mod settings;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-pub use error::DataError;
 pub(crate) use kind::{Blow, Brood};
 pub use kind::{Kind, KindId, Layer};
 pub(crate) use layout::Bridge;
@@ -19,6 +17,7 @@ pub use layout::Layout;
 pub(crate) use settings::{Clock, Tower, Tuning};
 
 use super::ground::Ground;
+use crate::data::{DataError, File};
 use files::Files;
 
 /// The ground, the kinds of unit and the clock that an [`Arena`](super::Arena) plays by.
@@ -39,13 +38,13 @@ impl Rules {
     /// The rules that are built into the library.
     pub fn built_in() -> Arc<Self> {
         static RULES: LazyLock<Arc<Rules>> =
-            LazyLock::new(|| Files::built_in().and_then(Rules::from_files).expect("the built-in data is valid"));
+            LazyLock::new(|| Files::read(None).and_then(Rules::from_files).expect("the built-in data is valid"));
         RULES.clone()
     }
 
     /// Reads a folder laid out like the project's `data/`. A file that is not there is built in.
     pub fn load(folder: &Path) -> Result<Arc<Self>, DataError> {
-        Self::from_files(Files::read(folder)?)
+        Self::from_files(Files::read(Some(folder))?)
     }
 
     fn from_files(files: Files) -> Result<Arc<Self>, DataError> {
@@ -71,7 +70,7 @@ impl Rules {
     }
 
     /// Holds the towers to the rule for buildings, on which routing relies.
-    fn place_towers(&self, towers: Vec<Tower>, file: &files::File) -> Result<Vec<(Tower, KindId)>, DataError> {
+    fn place_towers(&self, towers: Vec<Tower>, file: &File) -> Result<Vec<(Tower, KindId)>, DataError> {
         let mut ground = Ground::default();
         let mut placed: Vec<(Tower, KindId)> = Vec::new();
         for (number, tower) in towers.into_iter().enumerate() {

@@ -5,9 +5,7 @@ use std::ops::RangeInclusive;
 use heck::ToSnakeCase;
 use serde_json::{Map, Value};
 
-use super::DataError;
-use super::error::within;
-use super::files::File;
+use crate::data::{DataError, File, within};
 
 pub(super) struct Row<'a> {
     file: &'a File,

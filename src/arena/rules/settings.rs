@@ -3,36 +3,12 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::DataError;
-use super::error::within;
-use super::files::File;
+use crate::data::{DataError, File, figures};
 use crate::geometry::Point;
 
 /// Keeps the cross product of any two lines in the arena inside 64 bits, with room to spare.
 const LONGEST_HALF_SIDE: i32 = 1_000_000;
 const MOST_TICKS: i32 = 100_000_000;
-
-/// Declares a struct of whole numbers, each refused outside its range.
-macro_rules! figures {
-    ($(#[$about:meta])* $name:ident { $($(#[$doc:meta])* $field:ident: $least:literal..=$most:expr,)* }
-     $(and { $($(#[$other_doc:meta])* $other:ident: $type:ty,)* })?) => {
-        $(#[$about])*
-        #[derive(Clone, Debug, Deserialize)]
-        #[serde(deny_unknown_fields)]
-        pub(crate) struct $name {
-            $($(#[$doc])* pub $field: i32,)*
-            $($($(#[$other_doc])* pub $other: $type,)*)?
-        }
-
-        impl $name {
-            fn check(&self, file: &File, prefix: &str) -> Result<(), DataError> {
-                $(within(self.$field.into(), $least..=$most)
-                    .map_err(|cause| file.error(format!("{prefix}{}", stringify!($field)), cause))?;)*
-                Ok(())
-            }
-        }
-    };
-}
 
 figures! {
     Settings {
@@ -138,8 +114,7 @@ impl Tower {
 
 impl Settings {
     pub(super) fn read(file: &File) -> Result<Self, DataError> {
-        let settings: Self = serde_path_to_error::deserialize(&file.content)
-            .map_err(|error| file.error(error.path().to_string(), error.inner()))?;
+        let settings: Self = file.decode()?;
         settings.check(file, "")?;
         settings.units.check(file, "units.")?;
         settings.clock.check(file, "clock.")?;

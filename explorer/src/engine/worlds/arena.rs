@@ -7,8 +7,8 @@ use itertools::Itertools;
 use jostle_engine::Faults;
 use jostle_engine::arena::{self, Arena, BodyId, Layer, Rules, Team};
 
-use super::Names;
-use crate::engine::{Data, Frame, Kind, Mirror, Options, Rect, Shape, Simulation, Solid, Source, State, World};
+use super::{Names, source, verdict};
+use crate::engine::{Frame, Kind, Mirror, Options, Rect, Shape, Simulation, Solid, Source, State, World};
 use crate::scenario::{Action, Name, Point, Verb};
 
 const CROWD_LIMIT: usize = 64;
@@ -20,8 +20,6 @@ const GROUP_SPACING_RADII: f64 = 5.04;
 
 pub(super) fn open(options: &Options, faults: Faults) -> Result<Source> {
     let rules = options.data.as_deref().map_or(Ok(Rules::built_in()), Rules::load)?;
-    let data = options.data.clone().zip(rules.fingerprint());
-    let (data, notes) = (data.map(|(path, hash)| Data { path, fingerprint: hash.into() }), rules.notes().into());
     let arena = Arena::with_faults(rules.clone(), faults);
     let mut names = Names::default();
     for body in arena.bodies() {
@@ -29,8 +27,8 @@ pub(super) fn open(options: &Options, faults: Faults) -> Result<Source> {
     }
     let kinds = rules.kinds().map(|(_, kind)| kind.name.as_str().into()).collect();
     let start = Match { arena, names, kinds, last_spawned: None, ids_rise: true, group: Vec::new() };
-    let mut source = Source::simulation(move || start.clone());
-    (source.data, source.notes) = (data, notes);
+    let mut source = source(start, options, rules.fingerprint());
+    source.notes = rules.notes().into();
     Ok(source)
 }
 
@@ -111,7 +109,6 @@ impl Simulation for Match {
             least_hp = least_hp.min(body.hp());
             unexplained_hp |= kind.hp - body.damage_taken() - body.hp();
         }
-        let verdict = |holds| if holds { 1.0 } else { -1.0 };
         frame.margin("hits-only", verdict(unexplained_hp == 0));
         frame.margin("dead-leave", verdict(least_hp > 0));
         frame.margin("ids-rise", verdict(self.ids_rise));

@@ -1,12 +1,14 @@
 //! Adapters for the built-in worlds. Nothing else in the rig names the engine crate.
 
 mod arena;
+mod snake;
+mod tanks;
 
 use jostle_engine::{Fault, Faults};
 use rustc_hash::FxHashMap;
 
 use super::catalog::Entry;
-use super::{Options, Rect, Source};
+use super::{Data, Options, Rect, Simulation, Source};
 use crate::scenario::{Name, Point};
 
 pub(super) fn entries() -> Vec<Entry> {
@@ -23,7 +25,23 @@ pub(super) fn entries() -> Vec<Entry> {
             }),
         }
     };
-    vec![entry("arena", "A two-team lane battle across a river", "jostle_engine::arena::Arena::step", arena::open)]
+    vec![
+        entry("arena", "A two-team lane battle across a river", "jostle_engine::arena::Arena::step", arena::open),
+        entry("tanks", "Tanks on a tile map", "jostle_engine::tanks::Tanks::step", tanks::open),
+        entry("snake", "Snakes on a grid, and their Strike", "jostle_engine::snake::Snakes::step", snake::open),
+    ]
+}
+
+/// A source whose runs begin as `start`, on the data that has this fingerprint.
+fn source<S: Simulation + Clone + Send + Sync>(start: S, options: &Options, fingerprint: Option<&str>) -> Source {
+    let mut source = Source::simulation(move || start.clone());
+    source.data = options.data.clone().zip(fingerprint).map(|(path, hash)| Data { path, fingerprint: hash.into() });
+    source
+}
+
+/// The margin of an invariant that either holds or does not.
+fn verdict(holds: bool) -> f64 {
+    if holds { 1.0 } else { -1.0 }
 }
 
 /// The names that a scenario gave, by id and back.
@@ -56,6 +74,15 @@ impl Point {
     #[inline]
     fn from_engine(point: jostle_engine::Point) -> Self {
         [point.x, point.y].into()
+    }
+
+    fn from_engine_vector(vector: jostle_engine::Vector) -> Self {
+        [vector.x, vector.y].into()
+    }
+
+    /// A direction may be of any length, such as `[0.6, 0.8]`.
+    fn to_engine_direction(self) -> jostle_engine::Vector {
+        (self.unit() * 16384.0).to_engine_vector()
     }
 
     fn to_engine(self) -> jostle_engine::Point {

@@ -1,0 +1,96 @@
+//! `haunting`: a body that walks alone goes round a fixed body that is no longer there.
+//!
+//! The way round one is too short to be a `detour`. What gives it away is its shape: the body
+//! follows the old rim, bending toward the old centre, while its goal lies beyond.
+
+use super::{Hearing, Invariant::Haunting, countdown};
+use crate::engine::State;
+use crate::frames::{LayerId, Track};
+use crate::scenario::Point;
+
+/// How many of the fixed bodies that went last are remembered.
+const MOST_GRAVES: usize = 16;
+
+/// A body is on a rim while its distance is within this share of the contact distance.
+const RIM: f64 = 0.03;
+
+/// The sine of the angle that it must go round, which no straight line along the rim does.
+const LEAST_ARC: f64 = 0.7;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Site {
+    id: i64,
+    at: Point,
+    radius: f64,
+    layer: LayerId,
+}
+
+#[derive(Clone)]
+struct Grave {
+    site: Site,
+    tick: u32,
+    /// The id of the body on its rim, where that came from, and its steps so far.
+    visitor: Option<(i64, Point, u32)>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Memory {
+    standing: Vec<Site>,
+    graves: Vec<Grave>,
+}
+
+impl Memory {
+    #[inline]
+    pub fn check(&mut self, hearing: &mut Hearing) {
+        if hearing.scene.fixed_changed && hearing.limits.is_on(Haunting) {
+            self.take_stock(hearing);
+        }
+        let (tick, grace) = (hearing.scene.tick, hearing.limits.haunting_grace);
+        self.graves
+            .iter_mut()
+            .filter(|grave| f64::from(tick - grave.tick) > grace)
+            .for_each(|grave| grave.watch(hearing));
+    }
+
+    fn take_stock(&mut self, hearing: &Hearing) {
+        let (scene, tick) = (hearing.scene, hearing.scene.tick);
+        let gone = self.standing.drain(..).filter(|site| scene.track(site.id).is_none());
+        self.graves.extend(gone.map(|site| Grave { site, tick, visitor: None }));
+        self.graves.drain(..self.graves.len().saturating_sub(MOST_GRAVES));
+        let site =
+            |track: &Track| Site { id: track.id, at: track.now.at, radius: track.now.radius, layer: track.now.layer };
+        self.standing.extend(scene.tracks.iter().filter(|track| track.is_fixed).map(site));
+    }
+}
+
+impl Grave {
+    fn watch(&mut self, hearing: &mut Hearing) {
+        let (site, world) = (self.site, hearing.rules.world());
+        let walks_alone = |track: &&Track| track.now.state == State::Moving && !track.now.has_neighbour();
+        let share = |track: &Track| world.between(site.at, track.now.at).length() / (site.radius + track.now.radius);
+        let walkers = hearing.scene.tracks.iter().filter(walks_alone).filter(|track| track.now.layer == site.layer);
+        let Some(track) = walkers.into_iter().find(|track| share(track) < 1.0 + RIM) else {
+            self.visitor = None;
+            return;
+        };
+        let (out, reach) = (world.between(site.at, track.now.at).unit(), 2.0 * track.now.radius);
+        let is_drawn_in = track.now.goal.is_some_and(|goal| world.between(track.now.at, goal).dot(out) < 0.0);
+        let is_in_the_open = || hearing.rules.stage.terrain(site.layer).room(track.now.at, reach) >= reach;
+        if share(track) < 1.0 - RIM || !is_drawn_in || !is_in_the_open() {
+            self.visitor = None;
+            hearing.read(Haunting, track, 1.0);
+            return;
+        }
+        let (_, first, steps) = self.visitor.filter(|visitor| visitor.0 == track.id).unwrap_or((track.id, out, 0));
+        self.visitor = Some((track.id, first, steps + 1));
+        let margin =
+            countdown((steps + 1).into(), hearing.limits.haunting_steps).max(1.0 - first.cross(out).abs() / LEAST_ARC);
+        if hearing.read(Haunting, track, margin) {
+            let (steps, at, tick, limit) = (steps + 1, site.at, self.tick, hearing.limits.haunting_steps);
+            let deed = format_args!(
+                "has gone {steps} steps round {at}, where a fixed body stood until tick {tick}; the limit is {limit}"
+            );
+            hearing.blame(Haunting, "", &[track], margin, deed);
+        }
+    }
+}
