@@ -16,12 +16,12 @@ mod shrink;
 mod store;
 
 pub use checks::{Judgement, Tallies, Tally, Violation, check};
-pub use drive::{Explorer, Outcome};
+pub use drive::{COUNTERS, Explorer, FuzzTarget, Outcome};
 pub use engine::{
     Body, Catalog, Check, Checks, Data, Frame, Kind, Mirror, Options, Rect, Shape, Simulation, Solid, Source, State,
     Subject, Variant, World,
 };
 pub use scenario::{Action, Event, Name, Point, Scenario, Verb};
-pub use search::Strategy;
+pub use search::{Focus, Strategy};
 pub use shrink::Example;
 pub use store::{Finding, Record, Shard, Status, WorldRun};

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use anyhow::Result;
 
 use super::trial::ending_violation;
-use super::{Invariant, Rulebook, Violation};
+use super::{Invariant, Rulebook, Verdict, Violation};
 use crate::engine::{Body, Engine, Frame, Mirror, Request, State, Variant, World};
 use crate::scenario::{Action, Event, Name, Point};
 
@@ -81,6 +81,27 @@ impl<'a> Comparison<'a> {
             ControlFlow::Continue(())
         })?;
         Ok(Self { violation: ending_violation(&ending, first.ends.len() as u32), ..first })
+    }
+
+    /// Holds a scenario to those of `invariants` that apply.
+    pub fn judge(
+        engine: &mut dyn Engine,
+        rules: &'a Rulebook,
+        (events, ticks): (&'a [Event], u32),
+        invariants: &[Invariant],
+        verdict: &mut Verdict,
+    ) -> Result<()> {
+        let invariants = invariants.iter().copied().filter(|&invariant| rules.applies(invariant));
+        let Some(_) = invariants.clone().next() else { return Ok(()) };
+        let first = Self::record(engine, rules, events, ticks)?;
+        first.violation.iter().for_each(|crash| verdict.record(crash.clone()));
+        for invariant in invariants {
+            // Once two plain runs differ, so do any others, and that is no news.
+            if first.violation.is_none() && !verdict.has(Invariant::Determinism.name(), "") {
+                verdict.settle(invariant, first.compare(engine, invariant, |_| {})?);
+            }
+        }
+        Ok(())
     }
 
     /// Plays the second run of `invariant`, shows its frames to `watch`, and gives the first difference.

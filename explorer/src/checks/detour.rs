@@ -6,7 +6,7 @@
 
 use super::{Hearing, Invariant::Detour};
 use crate::engine::State;
-use crate::frames::{Track, Walk, Way};
+use crate::frames::{Obstacle, Track, Walk, Way};
 use crate::scenario::Point;
 use crate::scenario::number::Number;
 
@@ -116,6 +116,13 @@ impl Stretch {
         let walk = Walk { terrain: hearing.rules.stage.terrain(track.now.layer), discs: &discs, gap, area };
         let footing = |end| walk.footings(end, 1.5 * gap + 2.0 * slack + 10.0 * DOUBT * radius).next();
         let (start, end) = footing(from).zip(footing(goal))?;
+        // From a gap that is shut at this berth, the nearest footing may be on the wrong side of it.
+        let is_beside = |disc: &&Obstacle| disc.distance(from) < gap + slack;
+        let walls =
+            discs.iter().filter(is_beside).count() + usize::from(walk.terrain.room(from, radius + gap) < gap + slack);
+        if berth.share > 1.0 && start != from && walls > 1 {
+            return None;
+        }
         let Way::Length(length) = walk.shortest(start, end, f64::INFINITY) else { return None };
         Some(from.distance(start) + length)
     }

@@ -1,13 +1,14 @@
 //! What the checks have seen: how often each was exercised, how near it came, and what broke.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Invariant;
 use crate::scenario::{Name, Point};
 
 /// A broken invariant.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Violation {
     /// Its name, such as `stacking`.
@@ -31,7 +32,7 @@ pub struct Violation {
 }
 
 /// The readings of one invariant.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Tally {
     /// How often its precondition arose. Zero means that it was not exercised, not that it passed.

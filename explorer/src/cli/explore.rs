@@ -1,5 +1,7 @@
 //! `jostle explore`
 
+use std::num::NonZero;
+use std::thread::available_parallelism;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,10 +11,11 @@ use serde_json::json;
 use super::Exit;
 use super::options::{EngineOptions, LimitsOption, ReportsOption, duration, log_to_file};
 use super::progress::Progress;
+use super::report::publish;
 use super::supervise::{Supervision, supervise};
-use crate::drive::{Explorer, Outcome, Run};
+use crate::drive::{DRAWN_EDGES, Explorer, Outcome, Run};
 use crate::engine::{Catalog, Source};
-use crate::report::{counted, finding_summary, replay_command, world_summary};
+use crate::report::{Rebuild, campaign_summary, counted, finding_summary, replay_command, world_summary};
 use crate::search::Strategy;
 use crate::store::{Record, Shard, pretty};
 
@@ -56,8 +59,11 @@ pub(super) struct SearchOptions {
     /// How to pick what to try next
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     strategy: Strategy,
+    /// How many edges of each world to keep for the page of the tree
+    #[arg(long, value_name = "N", default_value_t = DRAWN_EDGES)]
+    drawn_edges: u64,
     #[command(flatten)]
-    limits: LimitsOption,
+    pub limits: LimitsOption,
     #[command(flatten)]
     pub reports: ReportsOption,
     /// Print the summary as JSON
@@ -69,21 +75,38 @@ impl SearchOptions {
     pub fn explorer(&self, mut source: Source) -> Result<Explorer> {
         let (reports, limits) = (self.reports.folder(), self.limits.read()?.unwrap_or_default());
         source.log = log_to_file(&reports);
-        let Self { time, edges, seed, strategy, .. } = *self;
+        let Self { time, edges, seed, strategy, drawn_edges, .. } = *self;
         let explorer = Explorer {
             time,
             edges,
             seed,
             strategy,
+            drawn_edges,
             reports,
             limits,
             shard: self.shard.unwrap_or_default(),
             ..Explorer::new(source)
         };
-        Ok(Explorer { jobs: self.jobs.map_or(explorer.jobs, usize::from), ..explorer })
+        Ok(explorer.jobs(self.jobs()))
     }
 
-    pub fn summarise(&self, outcome: &Outcome) {
+    pub fn jobs(&self) -> usize {
+        self.jobs.map_or_else(|| available_parallelism().map_or(1, NonZero::get), usize::from)
+    }
+
+    /// Ends the run, writes the pages and prints the summary.
+    pub fn conclude(&self, mut run: Run) -> Result<Exit> {
+        let finished = run.finish();
+        let outcome = Outcome::of(run.record, &run.reports)?;
+        let published = publish(&run.reports, Rebuild::Changed);
+        self.summarise(&outcome);
+        if !self.json && published.is_ok() {
+            say!("\ndashboard: {}", run.reports.root.join("index.html").display());
+        }
+        finished.and(published).map(|_| Exit::violation_if(!outcome.is_clean()))
+    }
+
+    fn summarise(&self, outcome: &Outcome) {
         let replay = |path, finding| replay_command(path, finding, self.engine.exec.as_deref());
         if self.json {
             let findings = outcome
@@ -96,6 +119,7 @@ impl SearchOptions {
             );
         }
         outcome.record.worlds.iter().for_each(|world| say!("{}", world_summary(world)));
+        campaign_summary(&outcome.record).iter().for_each(|line| say!("{line}"));
         say!("\n{} with seed {}", counted(outcome.findings.len(), "finding"), outcome.record.seed);
         for (path, finding) in &outcome.findings {
             say!("\n{}\n  {}", finding_summary(finding), replay(path, finding));
@@ -117,10 +141,10 @@ impl Explore {
         };
         let mut run = Run::new(reports.clone(), record)?;
         run.is_supervised = true;
-        run.search(&explorer, supervision.restarted, &mut Progress::new(explorer.time_limit(), explorer.edges))?;
-        let finished = run.finish();
-        let outcome = Outcome::of(run.record, &reports)?;
-        self.search.summarise(&outcome);
-        finished.map(|()| Exit::violation_if(!outcome.is_clean()))
+        let time = explorer.time_limit().map(|time| time.saturating_sub(Duration::from_secs_f64(run.record.seconds)));
+        let mut progress = Progress::new(explorer.time_limit(), explorer.edges);
+        run.search(&Explorer { time, ..explorer }, supervision.restarted, &mut progress)?;
+        drop(progress);
+        self.search.conclude(run)
     }
 }

@@ -7,6 +7,8 @@ use clap::Args;
 
 use super::Exit;
 use super::options::ReportsOption;
+use super::report::publish;
+use crate::report::Rebuild;
 use crate::store::{Reports, merge};
 
 /// Join reports folders, such as those of shards; any order and any repetition give the same result
@@ -29,6 +31,7 @@ impl Merge {
                 exit = Exit::trouble(&error);
             }
         }
+        publish(&into, Rebuild::Changed)?;
         Ok(exit)
     }
 }

@@ -16,18 +16,26 @@ macro_rules! remark {
     }};
 }
 
+mod campaign;
 mod check;
+mod completions;
 mod debug;
+mod doctor;
 mod explore;
+mod fuzzing;
+mod limits;
 mod list;
 mod mark;
 mod merge;
 mod options;
 mod progress;
 mod replay;
+mod report;
 mod run;
+mod schema;
 mod serve;
 mod supervise;
+mod view;
 
 use std::process::ExitCode;
 
@@ -57,13 +65,20 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Explore(explore::Explore),
+    Campaign(campaign::Campaign),
     Replay(replay::Replay),
     Run(run::Run),
     Check(check::Check),
     Serve(serve::Serve),
+    Doctor(doctor::Doctor),
+    Limits(limits::Limits),
+    View(view::View),
+    Report(report::Report),
     Merge(merge::Merge),
     Mark(mark::Mark),
     List(list::List),
+    Schema(schema::Schema),
+    Completions(completions::Completions),
 }
 
 /// The exit status. Of several, the greatest counts.
@@ -103,6 +118,13 @@ fn dispatch(Cli { supervision, command }: Cli, catalog: &Catalog) -> Result<Exit
         Command::Run(run) => run.run(catalog),
         Command::Check(check) => check.run(),
         Command::Serve(serve) => serve.run(catalog),
+        Command::Campaign(campaign) => campaign.run(catalog, &supervision),
+        Command::Doctor(doctor) => doctor.run(catalog),
+        Command::Limits(limits) => limits.run(),
+        Command::View(view) => view.run(catalog),
+        Command::Report(report) => report.run(catalog),
+        Command::Schema(schema) => Ok(schema.run()),
+        Command::Completions(completions) => Ok(completions.run()),
         Command::Merge(merge) => merge.run(),
         Command::Mark(mark) => mark.run(),
         Command::List(list) => list.run(catalog),

@@ -66,12 +66,21 @@ pub(super) fn duration(text: &str) -> Result<Duration> {
 }
 
 impl Setup {
+    pub fn is_default(&self) -> bool {
+        self.faults.is_empty() && self.options().data.is_none()
+    }
+
     pub fn options(&self) -> Options {
         Options { faults: self.faults.clone(), data: self.data.clone().or(self.map.clone()) }
     }
 }
 
 impl EngineOptions {
+    /// The same engine, with each finding's own faults and data.
+    pub fn for_replays(&self) -> Self {
+        Self { setup: Setup::default(), ..self.clone() }
+    }
+
     /// The outside engine, or else the world called `name`.
     pub fn source(&self, catalog: &Catalog, name: &str) -> Result<Source> {
         self.source_with(catalog, name, &self.setup.options())

@@ -12,11 +12,14 @@ use serde_json::{Value, json};
 use super::Exit;
 use super::debug::DebugOptions;
 use super::options::{EngineOptions, LimitsOption, ReportsOption, catch_signals, log_to_terminal};
+use super::report::publish;
 use crate::checks::add_up;
-use crate::drive::{Replayed, Replayer};
+use crate::drive::{FuzzTarget, Replayed, Replayer};
 use crate::engine::{Catalog, Checks, Interrupted, Source, Subject, is_interrupted};
-use crate::report::counted;
-use crate::store::{Finding, Record, Reports, Status, file_stem, json_files, pretty};
+use crate::report::{Rebuild, counted};
+use crate::scenario::json;
+use crate::search::Focus;
+use crate::store::{Finding, Record, Recording, Reports, Status, file_stem, json_files, pretty};
 
 /// Run saved findings again, and say which still fail
 #[derive(Args)]
@@ -25,7 +28,7 @@ Examples:
   jostle replay
   jostle replay reports/findings --fault none")]
 pub(super) struct Replay {
-    /// Finding files, or folders of them [default: all in the reports folder, but no planted ones]
+    /// Finding files, folders of them, or raw libFuzzer artifacts [default: all in the reports folder, but no planted ones]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -49,6 +52,15 @@ pub(super) fn findings_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         _ => Ok(vec![path.clone()]),
     };
     paths.iter().map(expand).flatten_ok().process_results(|paths| paths.unique().collect())
+}
+
+/// Whether it is named as libFuzzer names the inputs that it keeps: a SHA-1, perhaps after a cause.
+fn is_artifact(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_named = ["crash-", "timeout-", "oom-", "leak-", "slow-unit-", "minimized-from-"]
+        .iter()
+        .any(|cause| name.starts_with(cause));
+    path.extension().is_none() && (is_named || name.len() == 40 && hex::decode(&*name).is_ok())
 }
 
 /// Replays findings on whichever engines they need, starting each engine once.
@@ -107,6 +119,12 @@ impl<'a> Replays<'a> {
             return Ok(Some(given.clone()));
         }
         Ok(finding.engine.built_in.then(|| EngineOptions { exec: None, ..given.clone() }))
+    }
+
+    /// The frames of `finding`, on the engine that the options give.
+    pub fn record(&mut self, finding: &Finding) -> Result<Recording> {
+        let options = self.options_for(finding, true)?.context("the finding is another engine's")?;
+        Ok(self.engine(&options, finding)?.1.replay(finding, None)?.recording)
     }
 
     /// Adds what it checked to `record`, and updates the file if the engine was the finding's own.
@@ -169,10 +187,36 @@ fn difference(recorded: &Subject, used: &Subject) -> String {
 }
 
 impl Replay {
+    /// The path itself, unless it is a raw fuzzer input that fails. That is shrunk and saved first.
+    fn findings_of(&self, catalog: &Catalog, path: PathBuf) -> Result<Vec<PathBuf>> {
+        if !is_artifact(&path) {
+            return Ok(vec![path]);
+        }
+        let (input, reports) = (json::read_bytes(&path)?, self.reports.folder());
+        let is_its_own =
+            |path: &PathBuf| Finding::read(path).is_ok_and(|finding| finding.fuzz_input == Some(hex::encode(&input)));
+        let mut paths: Vec<_> = reports.finding_paths()?.into_iter().filter(is_its_own).collect();
+        // cargo-fuzz names the folder after the target, and a target's name begins with its world's.
+        let target = path.parent().map(file_stem).unwrap_or_default();
+        let names =
+            catalog.entries.iter().map(|entry| entry.name.as_str()).sorted_by_key(|name| !target.starts_with(name));
+        let source = names.chain([""]).map(|name| self.engine.source(catalog, name)).find_or_first(Result::is_ok);
+        let source = source.context("there is no engine")??.isolated();
+        for focus in Focus::READINGS {
+            if paths.is_empty() {
+                let findings = FuzzTarget::new(source.clone(), focus, &reports.root)?.examine(&input)?;
+                paths.extend(findings.into_iter().map(|(path, _)| path));
+            }
+        }
+        Ok(if paths.is_empty() { vec![path] } else { paths })
+    }
+
     pub fn run(self, catalog: &Catalog) -> Result<Exit> {
         catch_signals();
-        let reports = self.reports.folder();
+        let (reports, start) = (self.reports.folder(), std::time::Instant::now());
         let paths = if self.paths.is_empty() { reports.finding_paths()? } else { findings_in(&self.paths)? };
+        let paths: Vec<_> =
+            paths.into_iter().map(|path| self.findings_of(catalog, path)).flatten_ok().collect::<Result<_>>()?;
         if self.debug.debug {
             let [path] = &paths[..] else { bail!("--debug takes one finding, not {}", paths.len()) };
             return self.debug.run(catalog, self.engine.stage(catalog, path, &self.limits)?);
@@ -181,13 +225,16 @@ impl Replay {
         let mut record = Record::new(Record::new_id(), "replay", 0, Default::default());
         let (mut exit, mut results, mut left_out) = (Exit::Clean, Vec::<Value>::new(), 0);
         for path in paths.iter().take_while(|_| !is_interrupted()) {
-            let standing =
-                Finding::read(path).and_then(|finding| match finding.is_planted() && self.paths.is_empty() {
-                    true => Ok(None),
-                    false => replays
-                        .replay(path, &finding, self.paths.contains(path), &mut record)
-                        .with_context(|| path.display().to_string()),
-                });
+            let standing = match Finding::read(path) {
+                _ if is_artifact(path) => {
+                    Ok(Some(Standing { exit: Exit::Clean, word: "passes", detail: String::new() }))
+                }
+                Ok(finding) if finding.is_planted() && self.paths.is_empty() => Ok(None),
+                finding => finding.and_then(|finding| {
+                    let standing = replays.replay(path, &finding, self.paths.contains(path), &mut record);
+                    standing.with_context(|| path.display().to_string())
+                }),
+            };
             let Standing { exit: own, word, detail } = match standing {
                 Ok(Some(standing)) => standing,
                 Ok(None) => {
@@ -208,6 +255,11 @@ impl Replay {
         let left_out = (left_out > 0).then(|| {
             format!("; {left_out} left out as planted or another engine's (name a file or folder to replay it)")
         });
+        if self.paths.is_empty() && !results.is_empty() {
+            (record.complete, record.seconds) = (true, start.elapsed().as_secs_f64());
+            let published = record.save(&reports).and_then(|()| publish(&reports, Rebuild::Changed));
+            published.err().inspect(|error| remark!("note: the pages were not written: {error:#}"));
+        }
         let places = if self.paths.is_empty() { vec![reports.root.join("findings")] } else { self.paths };
         let places = places.iter().map(|place| place.display()).join(", ");
         ensure!(!results.is_empty(), "there is no finding to replay in {places}{}", left_out.unwrap_or_default());

@@ -65,7 +65,7 @@ impl EngineOptions {
         source.notes.iter().for_each(|note| remark!("note: {note}"));
         self.exec.iter().for_each(|_| catch_signals());
         let mut engine = source.start()?;
-        let standing: Vec<_> = engine.first_frame()?.bodies.into_iter().filter_map(|body| body.name).collect();
+        let standing = engine.first_frame()?.names();
         engine.world().admit(&mut scenario, &standing).with_context(place)?;
         let tick = finding.as_ref().map_or(scenario.ticks, |finding| finding.violation.tick.min(scenario.ticks));
         let limits = limits.read()?.or(finding.map(|finding| finding.limits)).unwrap_or_default();

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::Exit;
 use super::options::Setup;
-use crate::engine::{Catalog, serve};
+use crate::engine::Catalog;
 
 /// Speak the engine protocol for a built-in world, on standard input and output
 #[derive(Args)]
@@ -22,8 +22,8 @@ pub(super) struct Serve {
 
 impl Serve {
     pub fn run(self, catalog: &Catalog) -> Result<Exit> {
-        let mut engine = catalog.open(self.world.as_deref().unwrap_or_default(), &self.setup.options())?.start()?;
-        match serve(&mut *engine, io::stdin().lock(), BufWriter::with_capacity(1 << 16, io::stdout().lock())) {
+        let source = catalog.open(self.world.as_deref().unwrap_or_default(), &self.setup.options())?;
+        match source.serve(io::stdin().lock(), BufWriter::with_capacity(1 << 16, io::stdout().lock())) {
             Err(error)
                 if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) =>
             {

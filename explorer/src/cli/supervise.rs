@@ -1,6 +1,6 @@
 //! Runs a search in a child process, and starts that again if an engine hangs or aborts in it.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, thread};
@@ -10,7 +10,7 @@ use clap::Args;
 
 use super::Exit;
 use super::options::catch_signals;
-use crate::engine::{interrupt, is_interrupted};
+use crate::engine::{abandon, interrupt, is_interrupted};
 use crate::store::{Record, Reports};
 
 /// The exit status of a child that lost a thread to a hang.
@@ -26,13 +26,17 @@ pub(super) struct Supervision {
 }
 
 impl Supervision {
-    /// In a child, the id of its run. The child winds up when its standard input ends, which it
-    /// does however the parent dies.
+    /// In a child, the id of its run. A byte on its standard input tells it to wind up. If the input
+    /// ends with none, the parent was killed, and the child goes the same way once its engines have.
     pub fn enter(&self) -> Option<String> {
         let id = self.supervised_run.clone()?;
         catch_signals();
         thread::spawn(|| {
-            let _ = io::stdin().read_to_end(&mut Vec::new());
+            if io::stdin().read_exact(&mut [0]).is_err() {
+                abandon();
+                thread::sleep(Duration::from_millis(100));
+                std::process::exit(Exit::Trouble as i32);
+            }
             interrupt();
         });
         Some(id)
@@ -53,7 +57,7 @@ pub(super) fn supervise(reports: &Reports, id: &str) -> Result<Exit> {
             while !is_interrupted() {
                 thread::sleep(Duration::from_millis(20));
             }
-            drop(input);
+            input.map(|mut input| input.write_all(b"\n"))
         });
         let status = child.wait()?;
         let record = Record::read(Record::path(reports, id)).ok();

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 
 use super::Replayed;
 use super::replay::{NEW_PROCESS, Replayer};
-use crate::checks::{Invariant, Judge, Rulebook, Trial, Until, Verdict, Violation};
-use crate::engine::{Checks, Engine, Source, Subject};
+use crate::checks::{Comparison, Invariant, Judge, Rulebook, Trial, Until, Verdict, Violation};
+use crate::engine::{Checks, Engine, Frame, Source, Subject};
 use crate::scenario::Scenario;
 use crate::search::{Failure, Field, Strategy};
 use crate::shrink::{Example, Group, Shrinker};
@@ -21,6 +21,7 @@ pub(crate) struct Examiner {
     pub field: Field,
     /// It has seen frame 0.
     pub root: Judge,
+    pub first_frame: Frame,
     pub reports: Reports,
     pub seed: u64,
     /// What this run's counts are filed under.
@@ -46,6 +47,7 @@ impl Examiner {
             subject,
             field,
             root,
+            first_frame,
             reports,
             seed: 0,
             count_key: String::new(),
@@ -54,18 +56,24 @@ impl Examiner {
     }
 
     /// What breaks in `scenario`, on one run or else across two.
-    pub fn judge(&self, engine: &mut dyn Engine, scenario: &Scenario) -> Result<Vec<Failure>> {
-        let trial = Trial::of(engine, &self.field.rules, scenario, Until::Failure)?;
-        let mut violations = trial.verdict.violations;
-        for invariant in Invariant::ACROSS_RUNS {
-            if violations.is_empty() {
-                violations.extend(self.seek(engine, scenario, &sought(invariant, ""))?);
-            }
+    pub fn judge(
+        &self,
+        engine: &mut dyn Engine,
+        scenario: &Scenario,
+        across_runs: &[Invariant],
+    ) -> Result<(Vec<Failure>, Verdict)> {
+        let Trial { mut verdict, judge, .. } = Trial::of(engine, &self.field.rules, scenario, Until::Failure)?;
+        if verdict.violations.is_empty() {
+            Comparison::judge(
+                engine,
+                &self.field.rules,
+                (&scenario.events, scenario.ticks),
+                across_runs,
+                &mut verdict,
+            )?;
         }
-        Ok(violations
-            .into_iter()
-            .map(|violation| Failure::new(scenario.clone(), violation, &trial.judge.scene))
-            .collect())
+        let failure = |violation| Failure::new(scenario.clone(), violation, &judge.scene);
+        Ok((verdict.violations.drain(..).map(failure).collect(), verdict))
     }
 
     /// Plays `scenario` here and in a new process, if the engine can have one.

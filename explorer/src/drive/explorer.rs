@@ -15,6 +15,9 @@ use crate::store::{Finding, Record, Reports, Shard, Status};
 const DEFAULT_TIME: Duration = Duration::from_secs(30);
 const TEST_EDGES: u64 = 3000;
 
+/// About 5 MB of the reports folder.
+pub(crate) const DRAWN_EDGES: u64 = 20_000;
+
 /// A search of one engine, before it runs.
 #[derive(Clone)]
 #[must_use]
@@ -29,6 +32,7 @@ pub struct Explorer {
     pub(crate) limits: Checks,
     pub(crate) shard: Shard,
     pub(crate) stops_at_first: bool,
+    pub(crate) drawn_edges: u64,
 }
 
 /// What a search did and found.
@@ -56,6 +60,7 @@ impl Explorer {
             limits,
             shard,
             stops_at_first,
+            drawn_edges: DRAWN_EDGES,
         }
     }
 
@@ -112,11 +117,12 @@ impl Explorer {
         Record::new(id, command, self.seed.unwrap_or_else(Record::new_seed), self.shard)
     }
 
-    /// Searches, shrinks and saves. An error means that Jostle could not do its job.
+    /// Searches, shrinks, saves and writes the pages. An error means that Jostle could not do its job.
     pub fn run(&self) -> Result<Outcome> {
         let mut run = Run::new(self.reports.clone(), self.new_record(Record::new_id(), "explore"))?;
         run.search(self, false, &mut ())?;
         run.finish()?;
+        report::publish(&self.reports, report::Rebuild::Changed)?;
         Outcome::of(run.record, &self.reports)
     }
 
@@ -170,13 +176,15 @@ impl Explorer {
 
 impl Outcome {
     pub(crate) fn of(record: Record, reports: &Reports) -> Result<Self> {
-        let paths = record.worlds.iter().flat_map(|world| world.findings.keys()).map(|id| reports.finding_path(id));
+        let paths = record.findings().into_iter().map(|id| reports.finding_path(id));
         let findings = paths.filter(|path| path.exists()).map(|path| Ok((path.clone(), Finding::read(path)?)));
         Ok(Self { findings: findings.collect::<Result<_>>()?, record })
     }
 
-    /// Whether every finding that it met is marked known.
+    /// Whether every finding that it met is marked known, and any canary was found.
     pub fn is_clean(&self) -> bool {
         self.findings.iter().all(|(_, finding)| matches!(finding.status, Status::Known | Status::Fixed))
+            && self.record.canary.as_ref().is_none_or(|canary| canary.found)
+            && self.record.fuzz.iter().all(|target| target.artifacts.is_empty())
     }
 }

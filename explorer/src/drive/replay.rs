@@ -57,7 +57,7 @@ impl Replayer {
     pub fn start(source: &Source) -> anyhow::Result<Self> {
         let source = source.isolated();
         let mut engine = source.start()?;
-        let standing = engine.first_frame()?.bodies.into_iter().filter_map(|body| body.name).collect();
+        let standing = engine.first_frame()?.names();
         Ok(Self { source, engine, standing })
     }
 

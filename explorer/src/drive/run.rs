@@ -14,10 +14,10 @@ use super::ledger::Ledger;
 use super::watchdog::Hung;
 use super::worker::{News, Search};
 use crate::checks::{Invariant, Violation};
-use crate::engine::{Interrupted, is_cut_off};
+use crate::engine::{Interrupted, is_abandoned, is_cut_off};
 use crate::scenario::Scenario;
 use crate::shrink::Example;
-use crate::store::{Finding, Journal, Record, Reports, Status};
+use crate::store::{Finding, Journal, Record, Reports, Status, TreeLog};
 
 const LOOK: Duration = Duration::from_millis(50);
 const CHECKPOINT: Duration = Duration::from_secs(1);
@@ -37,6 +37,8 @@ pub(crate) struct Run {
     pub record: Record,
     /// A hang in this process ends it, and something else starts it again.
     pub is_supervised: bool,
+    /// Of the search in hand.
+    tree: Option<TreeLog>,
     last_look: Instant,
     last_checkpoint: Instant,
 }
@@ -45,7 +47,14 @@ impl Run {
     /// `record` is new, or one to go on from.
     pub fn new(reports: Reports, record: Record) -> Result<Self> {
         reports.prepare()?;
-        Ok(Self { reports, record, is_supervised: false, last_look: Instant::now(), last_checkpoint: Instant::now() })
+        Ok(Self {
+            reports,
+            record,
+            is_supervised: false,
+            tree: None,
+            last_look: Instant::now(),
+            last_checkpoint: Instant::now(),
+        })
     }
 
     pub fn checkpoint(&mut self) -> Result<()> {
@@ -54,15 +63,20 @@ impl Run {
         self.record.save(&self.reports)
     }
 
+    pub fn checkpoint_if_due(&mut self) -> Result<()> {
+        if self.last_checkpoint.elapsed() > CHECKPOINT { self.checkpoint() } else { Ok(()) }
+    }
+
     /// Gives the seconds since the last call.
-    pub fn keep_time(&mut self) -> f64 {
+    fn keep_time(&mut self) -> f64 {
         let seconds = std::mem::replace(&mut self.last_look, Instant::now()).elapsed().as_secs_f64();
         self.record.seconds += seconds;
         seconds
     }
 
-    /// Searches one engine until `explorer`'s budget, less what the record has spent on it, is gone.
+    /// Searches one engine for `explorer`'s time, or until the record has its number of edges.
     pub fn search(&mut self, explorer: &Explorer, has_died: bool, observer: &mut dyn Observer) -> Result<()> {
+        self.keep_time();
         let mut probe = explorer.source.isolated().start()?;
         let mut examiner = Examiner::new(
             explorer.source.clone(),
@@ -77,13 +91,19 @@ impl Run {
         run.isolated |= was_to_blame;
         examiner.source = if run.isolated { explorer.source.isolated() } else { explorer.source.clone() };
         (examiner.seed, run.in_process) = (self.record.seed, examiner.source.is_unguarded());
-        let time_left = explorer.time_limit().map(|limit| limit.saturating_sub(Duration::from_secs_f64(run.seconds)));
         let (ledger, edges) = (Mutex::new(Ledger::new(run.clone(), explorer.edges)), run.edges.into());
         examiner.count_key = self.record.count_key();
-        let deadline = time_left.and_then(|left| Instant::now().checked_add(left));
+        let (subject, standing) = (&examiner.subject, &examiner.first_frame.bodies);
+        let tree =
+            TreeLog::open(&self.reports, &self.record.id, subject, &examiner.field, standing, explorer.drawn_edges)?;
+        crate::report::publish_tree(&tree.folder, subject)?;
+        self.tree = Some(tree);
+        let start = (Instant::now(), self.record.worlds[world].seconds);
+        let deadline = explorer.time_limit().and_then(|left| Instant::now().checked_add(left));
         let search = Arc::new(Search {
             examiner,
             shard: self.record.shard,
+            start,
             deadline,
             ledger,
             is_called_off: false.into(),
@@ -116,6 +136,7 @@ impl Run {
         self.record.worlds[world].in_process = false;
         result.or_else(|error| if error.is::<Interrupted>() { Ok(()) } else { Err(error) })?;
         self.write_counts(world)?;
+        self.tree.take().map_or(Ok(()), |mut tree| tree.flush(&search.examiner.field, false))?;
         self.checkpoint()
     }
 
@@ -146,7 +167,8 @@ impl Run {
             observer.progress(&self.record, world, search.edges.load(Relaxed));
             if self.last_checkpoint.elapsed() > CHECKPOINT {
                 // The jobs go on to save, or to print, what they have in hand.
-                result = result.and(self.checkpoint());
+                let drawn = self.tree.as_mut().map_or(Ok(()), |tree| tree.flush(&search.examiner.field, true));
+                result = result.and(self.checkpoint()).and(drawn);
                 search.is_called_off.fetch_or(result.is_err(), Relaxed);
             }
         }
@@ -156,8 +178,10 @@ impl Run {
     fn take_stock(&mut self, search: &Search, world: usize) {
         let (seconds, mut ledger) = (self.record.worlds[world].seconds + self.keep_time(), search.ledger());
         ledger.run.seconds = seconds;
-        ledger.grown.clear();
         self.record.worlds[world] = ledger.summed();
+        let grown = std::mem::take(&mut ledger.grown);
+        drop(ledger);
+        grown.into_iter().for_each(|edges| _ = self.tree.as_mut().map(|tree| tree.add(edges)));
     }
 
     fn write_counts(&self, world: usize) -> Result<()> {
@@ -171,7 +195,7 @@ impl Run {
 
     /// Ends the record. A run that judged no body is an error, unless it found why.
     pub fn finish(&mut self) -> Result<()> {
-        self.record.complete = true;
+        self.record.complete = !is_abandoned();
         self.checkpoint()?;
         for world in self.record.worlds.iter().filter(|world| world.findings.is_empty() && world.seconds > 0.0) {
             let is_about_bodies =
@@ -227,7 +251,7 @@ fn adopt(
 ) -> Result<()> {
     let mut is_explained = !was_fatal;
     for scenario in scenarios {
-        for failure in search.examiner.judge(engine, scenario)? {
+        for failure in search.examiner.judge(engine, scenario, &Invariant::ACROSS_RUNS)?.0 {
             is_explained |= !failure.violation.has_exact_tick()
                 || failure.violation.cause.is_empty() && failure.violation.bodies.is_empty();
             search.ledger().consider(failure);

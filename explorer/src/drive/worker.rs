@@ -21,6 +21,8 @@ const OVERTIME: Duration = Duration::from_secs(20);
 pub(super) struct Search {
     pub examiner: Examiner,
     pub shard: Shard,
+    /// When it began, and the seconds that the run had spent on this engine by then.
+    pub start: (Instant, f64),
     pub deadline: Option<Instant>,
     pub ledger: Mutex<Ledger>,
     pub is_called_off: AtomicBool,
@@ -79,7 +81,9 @@ impl Search {
             let count = counts.entry(failure.key()).or_default();
             *count += 1;
             if *count == 1 {
-                self.ledger().submit(number, failure);
+                let mut ledger = self.ledger();
+                ledger.run.first_failure_seconds.get_or_insert(self.start.1 + self.start.0.elapsed().as_secs_f64());
+                ledger.submit(number, failure);
             }
         };
         for _ in (0..size).take_while(|_| !self.is_over()) {

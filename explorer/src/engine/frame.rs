@@ -1,13 +1,14 @@
 //! What an engine shows after each tick.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::scenario::number::{self, Number};
 use crate::scenario::{Action, Event, Name, Point};
 
 /// The world after one tick.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Frame {
     /// Frame 0 is the world before any event.
@@ -16,16 +17,19 @@ pub struct Frame {
     pub bodies: Vec<Body>,
     /// The engine's own invariants. Each is broken when negative.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "write_margins")]
+    #[schemars(default, with = "IndexMap<Name, f64>")]
     pub margins: Vec<(Name, f64)>,
     /// The places in the scenario's list of the events that this step turned down.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
     pub refused: Vec<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
     pub(crate) events: Vec<Applied>,
 }
 
 /// An event of the step that made a frame. A recording may list events that no scenario could.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub(crate) enum Applied {
     Known(Event),
@@ -33,7 +37,7 @@ pub(crate) enum Applied {
 }
 
 /// A disc in a frame.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(expecting = "a body")]
 #[non_exhaustive]
 pub struct Body {
@@ -71,7 +75,7 @@ pub struct Body {
 }
 
 /// What a body did in the tick that just ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// It was trying to move.
@@ -102,6 +106,11 @@ impl Frame {
         let (name, team, hp, state, goal, radius, speed, layer) = Default::default();
         self.bodies.push(Body { id, name, kind, team, at, hp, state, goal, radius, speed, layer });
         &mut self.bodies[index]
+    }
+
+    /// Of the bodies that have one.
+    pub(crate) fn names(&self) -> Vec<Name> {
+        self.bodies.iter().filter_map(|body| body.name.clone()).collect()
     }
 
     #[inline]

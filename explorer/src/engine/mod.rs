@@ -9,6 +9,7 @@ pub(crate) mod line;
 mod serve;
 mod shape;
 mod source;
+mod stop;
 mod subprocess;
 mod threaded;
 mod world;
@@ -17,25 +18,26 @@ mod worlds;
 
 use std::any::Any;
 use std::ops::ControlFlow;
-use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 pub use catalog::{Catalog, Options};
-pub(crate) use child::{Child, Log};
+pub(crate) use child::{Child, Death, Log};
 pub(crate) use frame::Applied;
 pub use frame::{Body, Frame, State};
 pub use in_process::Simulation;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub(crate) use serve::serve;
 pub use shape::{Rect, Shape};
 pub use source::{Data, Source, Subject};
+pub(crate) use stop::{Interrupted, abandon, interrupt, is_abandoned, is_cut_off, is_interrupted};
 pub use world::{Check, Checks, Kind, Mirror, Solid, World};
 
 use crate::scenario::Event;
 
 /// A way to run a scenario that should change no frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Variant {
     /// Go on from a snapshot before every step.
@@ -122,28 +124,4 @@ impl<'a> Request<'a> {
     pub fn patience(&self, least: Duration) -> Duration {
         least.saturating_add(Duration::from_millis(self.ticks.into()))
     }
-}
-
-static INTERRUPTED: OnceLock<Instant> = OnceLock::new();
-
-/// After an interrupt, engines have this long to confirm what is in hand.
-const WINDING_UP: Duration = Duration::from_millis(800);
-
-/// The error of a run that [`interrupt`] cut short.
-#[derive(Debug, thiserror::Error)]
-#[error("interrupted")]
-pub(crate) struct Interrupted;
-
-/// Asks all work in this process to wind up.
-pub(crate) fn interrupt() {
-    INTERRUPTED.get_or_init(Instant::now);
-}
-
-#[inline]
-pub(crate) fn is_interrupted() -> bool {
-    INTERRUPTED.get().is_some()
-}
-
-pub(crate) fn is_cut_off() -> bool {
-    INTERRUPTED.get().is_some_and(|since| since.elapsed() > WINDING_UP)
 }

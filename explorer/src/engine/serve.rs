@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Ending, Engine, Request, Variant, World, line};
+use super::{Ending, Engine, Request, Source, Variant, World, line};
 use crate::scenario::{Event, Name, json, number};
 
 #[derive(Deserialize)]
@@ -34,8 +34,14 @@ impl Order {
     }
 }
 
-/// Answers each line of `input` until it ends. A bad line gets an error line.
-pub(crate) fn serve(engine: &mut dyn Engine, mut input: impl BufRead, mut output: impl Write) -> Result<()> {
+impl Source {
+    /// Speaks the engine protocol: answers each line of `input` until it ends. A bad line gets an error line.
+    pub fn serve(&self, input: impl BufRead, output: impl Write) -> Result<()> {
+        serve(&mut *self.start()?, input, output)
+    }
+}
+
+fn serve(engine: &mut dyn Engine, mut input: impl BufRead, mut output: impl Write) -> Result<()> {
     let (world, mut bytes) = (engine.world().clone(), Vec::new());
     line::write_world(&mut output, &world)?;
     output.flush()?;

@@ -1,12 +1,13 @@
 //! Boxes, and the shapes of solids.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::scenario::Point;
 use crate::scenario::number::Number;
 
 /// A box with sides along the axes. In JSON it is `[x0, y0, x1, y1]`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "[Number; 4]", into = "[Number; 4]")]
 pub struct Rect {
     /// The corner with the least coordinates.
@@ -16,7 +17,7 @@ pub struct Rect {
 }
 
 /// The outline of a solid.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Shape {
     /// A box.

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Rect, Shape, Variant};
 use crate::scenario::{Name, Point, Verb, number};
 
 /// The ground, the kinds of body and the events that an engine takes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct World {
     /// Findings are filed under it.
@@ -73,7 +74,7 @@ pub struct World {
 pub type Checks = BTreeMap<Name, Check>;
 
 /// A change to one invariant.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected true, false, or numbers by name such as {\"ticks\": 200}")]
 pub enum Check {
     /// Whether it is judged.
@@ -83,7 +84,7 @@ pub enum Check {
 }
 
 /// A symmetry about the centre of the bounds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mirror {
     /// Negates y.
@@ -93,7 +94,7 @@ pub enum Mirror {
 }
 
 /// Something that stops the centres of bodies.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Solid {
     /// Its outline.
     #[serde(flatten)]
@@ -104,7 +105,7 @@ pub struct Solid {
 }
 
 /// A kind of body.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Kind {
     /// Of its disc.

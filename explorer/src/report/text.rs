@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use crate::checks::Tallies;
-use crate::store::{Finding, WorldRun, pretty};
+use crate::store::{Finding, Record, WorldRun, pretty};
 
 /// An engine's text with nothing in it that a terminal would obey.
 pub(crate) fn printable(text: &str) -> String {
@@ -75,4 +75,22 @@ pub(crate) fn test_failure(failing: &[(PathBuf, Finding)]) -> String {
         format!("{}\n{}\n{}", finding_summary(finding), path.display(), pretty(&finding.scenario))
     };
     printable(&format!("Jostle has {}:\n\n{}", counted(failing.len(), "finding"), failing.iter().map(one).join("\n")))
+}
+
+/// What a campaign did besides exploring.
+pub(crate) fn campaign_summary(record: &Record) -> Vec<String> {
+    let fuzzed = record.fuzz.iter().map(|target| {
+        let artifacts = target.artifacts.iter().map(|path| format!("\n  failed on {}", path.display())).join("");
+        format!(
+            "fuzz target {}: {} inputs in {:.0} s{artifacts}",
+            target.target,
+            grouped(target.inputs),
+            target.seconds
+        )
+    });
+    let canary = record.canary.iter().map(|canary| {
+        let result = if canary.found { "found" } else { "NOT FOUND, so this run proves nothing," };
+        format!("canary {} +{}: {result} in {:.2} s", canary.world, canary.fault, canary.seconds)
+    });
+    fuzzed.chain(canary).chain(record.left_out.iter().map(|what| format!("left out: {what}"))).collect()
 }

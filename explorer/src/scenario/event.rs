@@ -1,14 +1,16 @@
 //! One thing that is done to a world.
 
 use anyhow::{Context, Error, Result, bail};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::number::{self, Whole};
 use super::{Name, Point, name};
 
 /// An action and its tick. It applies at the start of the step that makes the next frame.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Fields")]
+#[schemars(!try_from)]
 pub struct Event {
     /// The frame after which it applies.
     pub tick: u32,
@@ -18,7 +20,7 @@ pub struct Event {
 }
 
 /// What an event does. One that names a body that is gone does nothing.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "do", rename_all = "lowercase")]
 pub enum Action {
     /// Makes a body. The engine may move it to a legal place, make several, or refuse.
@@ -26,6 +28,7 @@ pub enum Action {
         /// One of the world's kinds.
         kind: Name,
         /// Counted from 0.
+        #[serde(default)]
         team: u32,
         /// Where.
         at: Point,
@@ -72,8 +75,9 @@ pub enum Action {
 }
 
 /// The sorts of [`Action`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Name", rename_all = "lowercase")]
+#[schemars(!try_from)]
 pub enum Verb {
     /// See [`Action::Spawn`].
     Spawn,

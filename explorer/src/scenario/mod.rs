@@ -11,10 +11,11 @@ use std::path::Path;
 pub use event::{Action, Event, Verb};
 pub use name::Name;
 pub use point::Point;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Events, and how many ticks to run them for.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a scenario")]
 pub struct Scenario {
     /// The name of the world.
@@ -32,6 +33,11 @@ impl Scenario {
     /// Reads a scenario file.
     pub fn read(path: impl AsRef<Path>) -> anyhow::Result<Self> {
         json::read(path.as_ref())
+    }
+
+    /// Reads the content of a scenario file.
+    pub fn parse(bytes: &[u8]) -> anyhow::Result<Self> {
+        json::parse(bytes)
     }
 
     /// Ends it at frame `ticks`, and drops the events that would come too late.

@@ -3,12 +3,13 @@
 use std::fmt;
 use std::ops::{Add, Mul, Neg, Sub};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::number::Number;
 
 /// A position or a displacement. In JSON it is `[x, y]`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "[Number; 2]", into = "[Number; 2]")]
 pub struct Point {
     /// Along the first axis.

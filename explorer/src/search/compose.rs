@@ -32,8 +32,6 @@ pub(super) struct Composer<'a> {
     /// The body that the edge is mostly about.
     pub focus: Option<i64>,
     actors: Vec<Actor>,
-    /// The bodies of frame 0 take up no room.
-    standing: usize,
 }
 
 impl<'a> Composer<'a> {
@@ -43,7 +41,6 @@ impl<'a> Composer<'a> {
         rng: &'a mut Rng,
         events: &'a mut Vec<Event>,
         scene: &Scene,
-        standing: usize,
     ) -> Self {
         let actors = scene.tracks.iter().map(|track| Actor {
             id: Some(track.id),
@@ -54,7 +51,7 @@ impl<'a> Composer<'a> {
             team: track.team,
             is_fixed: track.is_fixed,
         });
-        Self { field, swarm, rng, events, tick: scene.tick, focus: None, actors: actors.collect(), standing }
+        Self { field, swarm, rng, events, tick: scene.tick, focus: None, actors: actors.collect() }
     }
 
     /// Adds up to `count` moves, some ticks apart or none.
@@ -134,7 +131,12 @@ impl<'a> Composer<'a> {
     /// Spawns a body, and sends it to `goal` or somewhere, if the world has a way to.
     pub fn spawn(&mut self, kind: usize, team: u32, wanted: Point, goal: Option<Point>) -> Option<()> {
         let at = self.can_spawn().then(|| self.field.spawn_point(kind, wanted))??;
-        let (facts, name) = (&self.field.rules.stage.kinds[kind], Some(format_smolstr!("b{}", self.events.len())));
+        // A varied path has lost events, so its length may name a body already.
+        let is_free = |name: &Name| {
+            !self.field.standing.contains(name) && self.events.iter().all(|event| event.action.body() != Some(name))
+        };
+        let name = (self.events.len()..).map(|number| format_smolstr!("b{number}")).find(is_free);
+        let facts = &self.field.rules.stage.kinds[kind];
         let actor =
             Actor { id: None, name: name.clone(), at, goal, radius: facts.radius, team, is_fixed: facts.speed == 0.0 };
         self.add(Action::Spawn { kind: facts.name.clone(), team, at, name });
@@ -159,7 +161,7 @@ impl<'a> Composer<'a> {
     /// How many more bodies this tree allows.
     pub fn room(&self) -> usize {
         // One spawn may make many bodies, of which only one has the name.
-        (self.swarm.most_bodies + self.standing)
+        (self.swarm.most_bodies + self.field.standing.len())
             .saturating_sub(self.actors.iter().filter(|actor| actor.name.is_some()).count())
     }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::Rect;
-use crate::frames::Scene;
+use crate::frames::{LayerId, Scene, Stage};
 use crate::scenario::Point;
 
 const MOST_CELLS_A_SIDE: f64 = 256.0;
@@ -16,10 +16,13 @@ pub(crate) struct Coverage {
     bounds: Rect,
     side: f64,
     columns: usize,
+    /// The one that most solids stop.
+    layer: LayerId,
     cells: Vec<AtomicBool>,
 }
 
-/// Coverage as it is stored: a string a row from the low corner, with `#` for a cell that was reached.
+/// Coverage as it is stored: a string a row from the low corner. A cell is `#` if it was reached,
+/// a space if it is solid, and otherwise `.`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct CoverageMap {
     pub side: f64,
@@ -27,11 +30,14 @@ pub(crate) struct CoverageMap {
 }
 
 impl Coverage {
-    pub fn new(bounds: Rect, radius: f64) -> Self {
-        let size = bounds.size();
+    pub fn new(stage: &Stage, radius: f64) -> Self {
+        let (bounds, size) = (stage.world.bounds, stage.world.bounds.size());
         let side = (2.0 * radius).max(size.x.max(size.y) / MOST_CELLS_A_SIDE);
         let [columns, rows] = [size.x, size.y].map(|length| ((length / side).ceil() as usize).max(1));
-        Self { bounds, side, columns, cells: (0..columns * rows).map(|_| AtomicBool::new(false)).collect() }
+        // Flyers would hide the holes that walkers leave.
+        let layers = stage.kinds.iter().rev().filter(|kind| kind.speed > 0.0).map(|kind| kind.layer);
+        let layer = layers.max_by_key(|&layer| stage.terrain(layer).solids.len()).unwrap_or_default();
+        Self { bounds, side, columns, layer, cells: (0..columns * rows).map(|_| AtomicBool::new(false)).collect() }
     }
 
     #[inline]
@@ -41,8 +47,14 @@ impl Coverage {
             + (place.x as usize).min(self.columns - 1)
     }
 
+    pub fn middle(&self, cell: usize) -> Point {
+        let place = Point::new((cell % self.columns) as f64 + 0.5, (cell / self.columns) as f64 + 0.5);
+        self.bounds.nearest(self.bounds.low + place * self.side)
+    }
+
+    #[inline]
     pub fn mark(&self, scene: &Scene) {
-        for track in scene.tracks.iter().filter(|track| !track.is_fixed) {
+        for track in scene.tracks.iter().filter(|track| !track.is_fixed && track.now.layer == self.layer) {
             // Reading first keeps the cache line shared between cores.
             let cell = &self.cells[self.cell(track.now.at)];
             if !cell.load(Relaxed) {
@@ -51,9 +63,16 @@ impl Coverage {
         }
     }
 
-    #[expect(dead_code)]
-    pub fn map(&self) -> CoverageMap {
-        let row = |cells: &[AtomicBool]| cells.iter().map(|cell| if cell.load(Relaxed) { '#' } else { '.' }).collect();
-        CoverageMap { side: self.side, rows: self.cells.chunks(self.columns).map(row).collect() }
+    /// The map with nothing reached.
+    pub fn blank(&self, stage: &Stage) -> CoverageMap {
+        let letter = |cell| if stage.terrain(self.layer).room(self.middle(cell), 0.0) < 0.0 { ' ' } else { '.' };
+        let row = |row: usize| (row * self.columns..(row + 1) * self.columns).map(letter).collect();
+        CoverageMap { side: self.side, rows: (0..self.cells.len() / self.columns).map(row).collect() }
+    }
+
+    pub fn add_to(&self, map: &mut CoverageMap) {
+        for (row, cells) in map.rows.iter_mut().zip(self.cells.chunks(self.columns)) {
+            *row = row.chars().zip(cells).map(|(old, cell)| if cell.load(Relaxed) { '#' } else { old }).collect();
+        }
     }
 }

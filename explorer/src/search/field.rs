@@ -6,7 +6,7 @@ use super::{Coverage, Strategy};
 use crate::checks::Rulebook;
 use crate::engine::{Frame, Rect, World};
 use crate::frames::Obstacle;
-use crate::scenario::{Point, Verb};
+use crate::scenario::{Name, Point, Verb};
 
 /// Gaps up to this many of the widest diameter are worth aiming at.
 const WIDEST_GAP_DIAMETERS: f64 = 4.0;
@@ -24,10 +24,12 @@ pub(crate) struct Field {
     pub(super) fixed_kinds: Vec<usize>,
     /// Corners, middles, gaps and the bodies of frame 0.
     pub(super) landmarks: Vec<Point>,
+    /// The names of the bodies of frame 0.
+    pub standing: Vec<Name>,
     pub(super) solids: Vec<Obstacle>,
     pub(super) spawn_areas: Vec<Rect>,
     /// The radius and speed of a middling mobile kind.
-    pub(super) radius: f64,
+    pub radius: f64,
     pub(super) speed: f64,
     /// The length of a long scenario: enough to cross the world, and to be stuck.
     pub horizon_ticks: u32,
@@ -56,7 +58,7 @@ impl Field {
         landmarks.extend(gaps(&rules, &solids));
         landmarks.extend(first_frame.bodies.iter().map(|body| body.at));
         Self {
-            coverage: Coverage::new(world.bounds, radius),
+            coverage: Coverage::new(&rules.stage, radius),
             grain: world.finest_step(),
             horizon_ticks: crossing_ticks.min(20_000.0).max(3.0 * rules.limits.stuck_ticks.min(20_000.0)).max(100.0)
                 as u32,
@@ -65,6 +67,7 @@ impl Field {
             mobile_kinds,
             fixed_kinds,
             landmarks,
+            standing: first_frame.names(),
             solids,
             spawn_areas,
             radius,

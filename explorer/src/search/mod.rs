@@ -7,14 +7,16 @@ mod aim;
 mod compose;
 mod coverage;
 mod field;
+mod genes;
 mod guide;
 mod layout;
 mod swarm;
 mod tree;
 mod vary;
 
-pub(crate) use coverage::Coverage;
+pub(crate) use coverage::{Coverage, CoverageMap};
 pub(crate) use field::Field;
+pub use genes::Focus;
 use serde::{Deserialize, Serialize};
 pub(crate) use tree::{Edge, Harvest, Tree};
 

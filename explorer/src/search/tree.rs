@@ -187,11 +187,8 @@ impl<'a> Tree<'a> {
         self.events.clear();
         path.iter().for_each(|vertex| self.events.extend_from_slice(events_to(vertex)));
         let (vertex, prefix) = (path[kept - 1], path[..kept].iter().map(|vertex| events_to(vertex).len()).sum());
-        let (scene, standing) = (
-            &self.vertices[vertex].judge.scene,
-            self.vertices[0].judge.scene.tracks.iter().filter(|track| track.name.is_some()).count(),
-        );
-        let mut composer = Composer::new(self.field, &self.swarm, &mut self.rng, &mut self.events, scene, standing);
+        let scene = &self.vertices[vertex].judge.scene;
+        let mut composer = Composer::new(self.field, &self.swarm, &mut self.rng, &mut self.events, scene);
         let longest = f64::from(self.swarm.longest_edge_ticks);
         let mut rest = composer.scale(longest / 16.0, longest);
         composer.focus = focus;
@@ -257,20 +254,13 @@ impl<'a> Tree<'a> {
     ) -> Result<()> {
         let rules = &self.field.rules;
         let invariants = Invariant::ACROSS_RUNS.into_iter().filter(|&invariant| rules.applies(invariant));
-        let cost = (invariants.clone().count() + 1) as f64 * f64::from(ticks.max(1));
+        let cost = (invariants.count() + 1) as f64 * f64::from(ticks.max(1));
         let is_due = self.rng.random::<f64>() < ACROSS_RUNS_SHARE * f64::from(new_ticks) / cost;
-        if !is_due || invariants.clone().next().is_none() {
-            return Ok(());
+        if is_due {
+            Comparison::judge(engine, rules, (&self.events, ticks), &Invariant::ACROSS_RUNS, verdict)
+        } else {
+            Ok(())
         }
-        let first = Comparison::record(engine, rules, &self.events, ticks)?;
-        first.violation.iter().for_each(|crash| verdict.record(crash.clone()));
-        for invariant in invariants {
-            // Once two plain runs differ, so do any others, and that is no news.
-            if first.violation.is_none() && !verdict.has(Invariant::Determinism.name(), "") {
-                verdict.settle(invariant, first.compare(engine, invariant, |_| {})?);
-            }
-        }
-        Ok(())
     }
 
     fn line(&self, plan: &Plan, end: &Scene, focus: Option<i64>) -> [Point; 2] {

@@ -1,5 +1,6 @@
 //! Groups shrunk failures, so that one bug is a few findings and two bugs are not one.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checks::Violation;
@@ -7,7 +8,7 @@ use crate::engine::World;
 use crate::scenario::{Action, Name, Scenario};
 
 /// A scenario and how it fails.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Example {
     /// What broke.

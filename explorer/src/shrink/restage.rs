@@ -53,7 +53,7 @@ impl Shrinker<'_> {
         let is_in = |frame: &Frame, id| frame.bodies.iter().any(|body| body.id == id);
         let fallen = first.bodies.iter().filter(|body| !is_in(frame, body.id) && world.takes(Verb::Remove));
         let mut actions: Vec<_> = fallen.filter_map(|body| Some(Action::Remove { body: body.name.clone()? })).collect();
-        let mut names: Vec<_> = first.bodies.iter().filter_map(|body| body.name.clone()).collect();
+        let mut names = first.names();
         for body in frame.bodies.iter().filter(|body| !is_in(first, body.id)) {
             let name = body.name.clone().unwrap_or_else(|| format_smolstr!("born{}-{}", frame.tick, body.id));
             if world.kinds.get(&body.kind).is_some_and(|kind| kind.spawn) && !names.contains(&name) {

@@ -72,7 +72,7 @@ impl Shrinker<'_> {
 
     /// Calls the spawned bodies a, b, c …
     pub(super) fn rename(&mut self) -> Result<()> {
-        let standing: Vec<_> = self.engine.first_frame()?.bodies.into_iter().filter_map(|body| body.name).collect();
+        let standing = &self.field.standing;
         let letters = ('a'..='z')
             .map(|letter| format_smolstr!("{letter}"))
             .chain((27..).map(|number| format_smolstr!("n{number}")));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::format::{self, FORMAT};
@@ -15,7 +16,9 @@ use crate::scenario::{Name, Scenario, number};
 use crate::shrink::{Example, Group};
 
 /// Where a finding stands. When two copies disagree, the later in this list wins.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// It was seen once, and did not come back.
@@ -30,7 +33,7 @@ pub enum Status {
 }
 
 /// The content of a file in `findings/`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Finding {
     #[serde(deserialize_with = "number::whole")]

@@ -4,11 +4,12 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
 use super::{Finding, Recording, pretty};
+use crate::engine::Subject;
 
 const IGNORED: &str = "\
 # Findings are tracked. Planted ones, and all that a run makes anew, are not.
@@ -18,6 +19,7 @@ const IGNORED: &str = "\
 /running/
 /runs/
 /traces/
+/trees/
 /engine.log
 /index.html
 /junit.xml
@@ -42,6 +44,12 @@ impl Reports {
         let probe = fs::create_dir_all(&findings).and_then(|()| tempfile::tempfile_in(&findings));
         probe.with_context(|| format!("cannot write to {}", findings.display()))?;
         if ignore.exists() { Ok(()) } else { write_atomically(&ignore, IGNORED.as_bytes()) }
+    }
+
+    pub fn must_exist(&self) -> Result<()> {
+        let is_reports = ["findings", "runs"].iter().any(|folder| self.root.join(folder).is_dir());
+        ensure!(is_reports, "{} is not a reports folder: it has neither findings/ nor runs/", self.root.display());
+        Ok(())
     }
 
     pub fn finding_path(&self, id: &str) -> PathBuf {
@@ -145,6 +153,13 @@ pub(crate) fn slug(text: &str) -> String {
         text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
     let slug: String = words.map(str::to_ascii_lowercase).join("-").chars().take(40).collect();
     if slug.is_empty() || slug.starts_with("planted") { format!("x{slug}") } else { slug }
+}
+
+impl Subject {
+    /// Its own, and safe as the name of a file.
+    pub(crate) fn file_name(&self) -> String {
+        format!("{}-{}", slug(&self.name), short_hash(&self.key()))
+    }
 }
 
 pub(crate) fn short_hash(text: &str) -> String {

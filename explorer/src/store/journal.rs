@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{Reports, file_stem, json_files, short_hash, slug};
+use super::{Reports, file_stem, json_files};
 use crate::engine::{Request, Subject};
 use crate::scenario::Scenario;
 
@@ -20,14 +20,15 @@ pub(crate) struct Journal {
 }
 
 fn prefix(subject: &Subject) -> String {
-    format!("{}-{}-", slug(&subject.name), short_hash(&subject.key()))
+    subject.file_name() + "-"
 }
 
 impl Journal {
     pub fn create(reports: &Reports, subject: &Subject) -> Result<Self> {
-        let (folder, _lock) = (reports.root.join("running"), reports.lock()?);
+        let folder = reports.root.join("running");
+        fs::create_dir_all(&folder).with_context(|| format!("cannot write to {}", folder.display()))?;
+        let _lock = reports.lock()?;
         let create = || -> std::io::Result<Self> {
-            fs::create_dir_all(&folder)?;
             let (file, path) =
                 tempfile::Builder::new().prefix(&prefix(subject)).suffix(".json").tempfile_in(&folder)?.keep()?;
             file.lock()?;

@@ -1,13 +1,12 @@
 //! Joins one reports folder into another.
 
-use anyhow::{Error, Result, ensure};
+use anyhow::{Error, Result};
 
-use super::{Finding, Record, Recording, Reports, file_stem};
+use super::{Finding, Record, Recording, Reports, TreeHead, file_stem};
 
 /// Gives the files that could not be read. They are left out, and all the rest is merged.
 pub(crate) fn merge(from: &Reports, into: &Reports) -> Result<Vec<Error>> {
-    let is_reports = ["findings", "runs"].iter().any(|folder| from.root.join(folder).is_dir());
-    ensure!(is_reports, "{} is not a reports folder: it has neither findings/ nor runs/", from.root.display());
+    from.must_exist()?;
     let mut unread = Vec::new();
     for path in from.finding_paths()? {
         match Finding::read(&path) {
@@ -28,5 +27,6 @@ pub(crate) fn merge(from: &Reports, into: &Reports) -> Result<Vec<Error>> {
             Err(error) => unread.push(error),
         }
     }
+    unread.extend(TreeHead::all(from).iter().filter_map(|(folder, head)| head.copy(folder, into).err()));
     Ok(unread)
 }

@@ -1,13 +1,15 @@
 //! What one run did. While the run goes on, its record is also its checkpoint.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::folder::write_durably;
@@ -18,7 +20,7 @@ use crate::engine::Subject;
 use crate::scenario::Name;
 
 /// The content of a file in `runs/`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Record {
     format: u32,
@@ -34,9 +36,13 @@ pub struct Record {
     pub seed: u64,
     /// Its share of the seed's trees.
     pub shard: Shard,
+    #[schemars(with = "String")]
     pub(crate) started: Timestamp,
     /// Time spent so far.
     pub seconds: f64,
+    /// The time that it was given, counted as `seconds` is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) budget_seconds: Option<f64>,
     /// It came to its end, or was interrupted and wound up.
     pub complete: bool,
     /// One for each engine that it tested.
@@ -51,7 +57,7 @@ pub struct Record {
 }
 
 /// What a run did on one engine.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct WorldRun {
@@ -59,6 +65,9 @@ pub struct WorldRun {
     pub engine: Subject,
     /// Time spent on it.
     pub seconds: f64,
+    /// How much of that had passed when the first invariant broke.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_failure_seconds: Option<f64>,
     /// Edges grown.
     pub edges: u64,
     /// Ticks judged.
@@ -81,17 +90,20 @@ pub struct WorldRun {
     pub(crate) isolated: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// What a campaign did on one fuzz target.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct FuzzRun {
     pub target: String,
     pub seconds: f64,
     pub inputs: u64,
+    /// The ids of the findings that it met.
+    pub findings: BTreeSet<String>,
     /// The inputs that made the target itself fail, such as a panic in a parser.
     pub artifacts: Vec<PathBuf>,
 }
 
 /// A planted fault that a campaign must find, to show that it can.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Canary {
     pub world: Name,
     pub fault: Name,
@@ -100,7 +112,7 @@ pub(crate) struct Canary {
 }
 
 /// One of `count` disjoint shares of a seed's trees, written `I/N`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 pub struct Shard {
     index: u32,
@@ -111,7 +123,7 @@ impl Record {
     pub(crate) fn new(id: String, command: &str, seed: u64, shard: Shard) -> Self {
         let head = Command::new("git").args(["rev-parse", "HEAD"]).output().ok().filter(|head| head.status.success());
         let commit = head.map(|head| String::from_utf8_lossy(&head.stdout).trim().to_owned());
-        let (seconds, complete, worlds, fuzz, canary, left_out) = Default::default();
+        let (seconds, budget_seconds, complete, worlds, fuzz, canary, left_out) = Default::default();
         let (command, version, started) = (command.into(), VERSION.into(), Timestamp::now());
         Self {
             format: FORMAT,
@@ -123,6 +135,7 @@ impl Record {
             shard,
             started,
             seconds,
+            budget_seconds,
             complete,
             worlds,
             fuzz,
@@ -159,12 +172,35 @@ impl Record {
         write_durably(&Self::path(reports, &self.id), pretty(self).as_bytes())
     }
 
+    /// Fails while another process holds the result. The claim ends with that process.
+    pub(crate) fn claim(&self, reports: &Reports) -> Result<File> {
+        let path = reports.root.join("running").join(format!("{}.lock", self.id));
+        let claim = || -> Result<File> {
+            std::fs::create_dir_all(reports.root.join("running"))?;
+            let file = File::create(&path)?;
+            Ok(file.try_lock().map(|()| file)?)
+        };
+        claim().with_context(|| format!("cannot lock {}", path.display()))
+    }
+
+    pub(crate) fn leave_out(&mut self, what: String) {
+        if !self.left_out.contains(&what) {
+            self.left_out.push(what);
+        }
+    }
+
     /// The place of `engine` in `worlds`, which is added if it is new.
     pub(crate) fn world(&mut self, engine: &Subject) -> usize {
         self.worlds.iter().position(|world| world.engine.key() == engine.key()).unwrap_or_else(|| {
             self.worlds.push(WorldRun { engine: engine.clone(), ..WorldRun::default() });
             self.worlds.len() - 1
         })
+    }
+
+    /// The ids of the findings that it met.
+    pub(crate) fn findings(&self) -> BTreeSet<&String> {
+        let explored = self.worlds.iter().flat_map(|world| world.findings.keys());
+        explored.chain(self.fuzz.iter().flat_map(|target| &target.findings)).collect()
     }
 
     /// What a finding's counts are filed under. A run that is repeated counts once.

@@ -1,6 +1,7 @@
 //! The frames of a finding, kept so that its page can be built without its engine.
 
 use std::fs;
+use std::io::Cursor;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -8,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Reports, write_atomically};
 use crate::engine::{Frame, World, line};
+use crate::frames::Trace;
 
 /// Frames past this size are hashed but not kept.
 const MOST_KEPT_BYTES: usize = 32 << 20;
@@ -43,6 +45,15 @@ impl Recording {
 
     pub fn load(reports: &Reports, id: &str) -> Self {
         Self { traces: Self::paths(reports, id).map(|path| fs::read(path).unwrap_or_default()), hash: Sha256::new() }
+    }
+
+    /// The first run and the second, where they were kept.
+    pub fn traces(self) -> Result<[Option<Trace>; 2]> {
+        let open = |bytes: Vec<u8>| {
+            (!bytes.is_empty()).then(|| Trace::new("the stored trace".into(), Box::new(Cursor::new(bytes)))).transpose()
+        };
+        let [first, second] = self.traces.map(open);
+        Ok([first?, second?])
     }
 
     pub fn save(&self, reports: &Reports, id: &str) -> Result<()> {

@@ -1,0 +1,24 @@
+//! `jostle completions`
+
+use clap::{Args, CommandFactory};
+use clap_complete::Shell;
+
+use super::{Cli, Exit};
+
+/// Print a shell's completions for this command
+#[derive(Args)]
+#[command(after_help = "Example:\n  jostle completions bash > ~/.local/share/bash-completion/completions/jostle")]
+pub(super) struct Completions {
+    #[arg(value_enum, ignore_case = true)]
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(self) -> Exit {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "jostle", &mut script);
+        // A closed pipe is no error.
+        let _ = std::io::Write::write_all(&mut std::io::stdout(), &script);
+        Exit::Clean
+    }
+}

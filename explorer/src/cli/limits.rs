@@ -1,0 +1,43 @@
+//! `jostle limits`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::Exit;
+use super::options::LimitsOption;
+use crate::checks::propose;
+use crate::engine::Check;
+use crate::frames::Trace;
+use crate::store::pretty;
+
+/// Propose limits under which traces that you call good pass, as a file for --limits
+#[derive(Args)]
+#[command(after_help = "Example:\n  jostle limits good/*.jsonl > limits.json")]
+pub(super) struct Limits {
+    /// Recordings of behaviour that you intend
+    #[arg(required = true, value_name = "TRACE")]
+    traces: Vec<PathBuf>,
+    #[command(flatten)]
+    limits: LimitsOption,
+}
+
+impl Limits {
+    pub fn run(self) -> Result<Exit> {
+        let mut checks = self.limits.read()?.unwrap_or_default();
+        for path in &self.traces {
+            ensure!(
+                path.is_file() || !path.exists() && path != "-",
+                "{} must be a file, since it is read many times",
+                path.display()
+            );
+            propose(&|| Trace::open(path), &mut checks)?;
+        }
+        for (invariant, _) in checks.iter().filter(|(_, check)| **check == Check::On(false)) {
+            remark!("note: `{invariant}` is off, so nothing of its kind will be found");
+        }
+        say!("{}", pretty(&checks).trim_end());
+        Ok(Exit::Clean)
+    }
+}

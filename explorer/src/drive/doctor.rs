@@ -1,0 +1,217 @@
+//! Tries an adapter on small scenarios, each of which tests one promise of the protocol.
+
+use std::ops::ControlFlow;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+
+use crate::checks::{Judge, Rulebook, Verdict};
+use crate::engine::{Body, Checks, Ending, Engine, Frame, Request, Source, State};
+use crate::scenario::{Action, Event, Name, Point, Verb};
+use crate::search::{Field, Strategy};
+
+/// Long enough for any engine's body to deploy and set off.
+const TICKS: u32 = 120;
+const PATIENT: Name = Name::new_static("patient");
+
+/// One promise, and what is wrong with it.
+#[derive(Serialize)]
+pub(crate) struct Diagnosis {
+    pub promise: String,
+    pub fault: Option<String>,
+}
+
+struct Doctor {
+    engine: Box<dyn Engine>,
+    field: Field,
+    first_frame: Frame,
+    diagnoses: Vec<Diagnosis>,
+}
+
+/// An error is a fault so early that nothing more can be tried.
+pub(crate) fn diagnose(source: &Source) -> Result<Vec<Diagnosis>> {
+    let mut engine = source.isolated().start()?;
+    let (rules, first_frame) = (Rulebook::new(engine.world().clone(), &Checks::new())?, engine.first_frame()?);
+    let field = Field::new(rules, &first_frame, Strategy::Random);
+    let mut doctor = Doctor { engine, field, first_frame, diagnoses: Vec::new() };
+    doctor.check("it prints frames 0 to `ticks`, then an end line", |doctor| doctor.play(&[], 0).map(drop));
+    let world = doctor.field.rules.world().clone();
+    let (mut patient, mut kinds) = (
+        None,
+        world.kinds.iter().enumerate().filter(|(_, (_, kind))| kind.spawn && world.takes(Verb::Spawn)).peekable(),
+    );
+    if kinds.peek().is_none() {
+        let mobile = |body: &&Body| world.kinds.get(&body.kind).is_some_and(|kind| !kind.is_fixed());
+        patient =
+            doctor.first_frame.bodies.iter().filter(mobile).find_map(|body| Some((body.name.clone()?, Vec::new())));
+    }
+    for (place, (name, kind)) in kinds {
+        doctor.check(&format!("`spawn` makes a named {name}"), |doctor| {
+            let spawn = doctor.spawn(place)?;
+            patient = patient.take().or((!kind.is_fixed()).then_some((PATIENT, vec![spawn])));
+            Ok(())
+        });
+    }
+    doctor.check("there is a mobile body with a name", |_| {
+        patient.as_ref().map(drop).context("none could be had, so no event can reach one")
+    });
+    patient.into_iter().for_each(|(name, setup)| doctor.check_with(&name, &setup));
+    Ok(doctor.diagnoses)
+}
+
+fn named<'a>(frame: &'a Frame, name: &Name) -> Option<&'a Body> {
+    frame.bodies.iter().find(|body| body.name.as_ref() == Some(name))
+}
+
+fn bodies(frames: &[Frame]) -> impl Iterator<Item = &Vec<Body>> {
+    frames.iter().map(|frame| &frame.bodies)
+}
+
+impl Doctor {
+    fn check(&mut self, promise: &str, test: impl FnOnce(&mut Self) -> Result<()>) {
+        let fault = test(self).err().map(|error| format!("{error:#}"));
+        self.diagnoses.push(Diagnosis { promise: promise.into(), fault });
+    }
+
+    fn play(&mut self, events: &[Event], from: u32) -> Result<Vec<Frame>> {
+        let (mut frames, rules) = (Vec::new(), &self.field.rules);
+        let request = Request { from, ..Request::new(&rules.world().name, events, TICKS) };
+        let ending = self.engine.play(request, &mut |frame| {
+            frames.push(frame.clone());
+            ControlFlow::Continue(())
+        })?;
+        let due = from as usize + frames.len();
+        match ending {
+            Ending::Crash(crash) => bail!("the engine {}: {}", crash.how, crash.text),
+            Ending::Hang(_) => bail!("nothing came where frame {due} or the end line was due; is the output flushed?"),
+            Ending::Over if due < 2 => bail!("it ended before frame {due}, and {TICKS} ticks were asked for"),
+            Ending::Over | Ending::Finished => {}
+        }
+        let mut judge = Judge::default();
+        for frame in &frames {
+            judge.see(rules, frame, &mut Verdict::default()).with_context(|| format!("frame {}", frame.tick))?;
+        }
+        Ok(frames)
+    }
+
+    /// An engine may refuse a spawn, so several places are tried.
+    fn spawn(&mut self, kind: usize) -> Result<Event> {
+        let (world, mut fault) = (self.field.rules.world().clone(), "the world line leaves it no place".to_owned());
+        let name = self.field.rules.stage.kinds[kind].name.clone();
+        for [x, y] in [[0.4, 0.3], [0.3, 0.6], [0.62, 0.41], [0.5, 0.5], [0.15, 0.2], [0.8, 0.85]] {
+            let Some(at) = self.field.spawn_point(kind, world.bounds.across(x, y)) else { continue };
+            let event =
+                Event { tick: 0, action: Action::Spawn { kind: name.clone(), team: 0, at, name: Some(PATIENT) } };
+            let frames = self.play(std::slice::from_ref(&event), 0)?;
+            let [before, after] = [&frames[0], &frames[1]].map(|frame| frame.bodies.len());
+            ensure!(
+                named(&frames[0], &PATIENT).is_none(),
+                "it is already in frame 0, which must be the world before any event"
+            );
+            let reach = 8.0 * world.kinds[kind].radius + world.kinds[kind].speed;
+            fault = match named(&frames[1], &PATIENT) {
+                Some(body) if body.kind != name => format!("it shows as a `{}`", body.kind),
+                Some(body) if body.at.distance(at) > reach && world.spawn_areas.is_empty() => {
+                    format!("spawned at {at}, it shows at {}; are both in the units of the bounds?", body.at)
+                }
+                Some(_) => return Ok(event),
+                None if frames.iter().any(|frame| named(frame, &PATIENT).is_some()) => {
+                    "it is not in frame 1, only in later ones".into()
+                }
+                None if after > before => "the new body does not carry the event's `name`".into(),
+                None => format!("no body appeared in frame 1, at {at} or at five other places"),
+            };
+        }
+        bail!(fault)
+    }
+
+    fn check_with(&mut self, body: &Name, setup: &[Event]) {
+        let with = |tick, action| [setup, &[Event { tick, action }]].concat();
+        let Ok(plain) = self.play(setup, 0) else { return };
+        let (world, half) = (self.field.rules.world().clone(), TICKS * 2 / 3);
+        self.check("each scenario starts afresh, and gives the same frames again", |doctor| {
+            ensure!(plain[0].bodies == doctor.first_frame.bodies, "frame 0 differs from that of the first scenario");
+            let again = doctor.play(setup, 0)?;
+            let differs = bodies(&plain).zip(bodies(&again)).position(|(a, b)| a != b);
+            differs.map_or(Ok(()), |tick| bail!("frame {tick} differs the second time; is an id or a seed left over?"))
+        });
+        self.check("`from` skips frames, and changes none", |doctor| {
+            let late = doctor.play(setup, half)?;
+            ensure!(
+                bodies(&late).eq(bodies(&plain).skip(half as usize)),
+                "with `from` {half}, the frames differ from the whole run's"
+            );
+            Ok(())
+        });
+        let Some(at) = plain.get(half as usize).and_then(|frame| named(frame, body)).map(|body| body.at) else {
+            return;
+        };
+        let way = ((world.bounds.centre() - at).unit() + Point::new(0.3, 0.2)).unit() * (4.0 * self.field.radius);
+        let (way, body) = (way.snapped(self.field.grain), || body.clone());
+        let to = world.bounds.nearest(at + way).snapped(self.field.grain);
+        let actions = [
+            Action::Remove { body: body() },
+            Action::Push { body: body(), by: way },
+            Action::Goto { body: body(), to },
+            Action::Steer { body: body(), toward: way },
+        ];
+        for action in actions.into_iter().filter(|action| world.takes(action.verb())) {
+            let verb = action.verb().name();
+            self.check(&format!("`{verb}` acts in the step after its tick"), |doctor| {
+                let frames = doctor.play(&with(half, action.clone()), 0)?;
+                let differs =
+                    bodies(&frames).zip(bodies(&plain)).position(|(a, b)| a != b).context("it changed no frame")?;
+                ensure!(
+                    differs > half as usize,
+                    "an event of tick {half} changed frame {differs}, and may first show in frame {}",
+                    half + 1
+                );
+                doctor.check_effect(&action, &frames[half as usize..])
+            });
+            let mut astray = action.clone();
+            astray.body_mut().into_iter().for_each(|body| *body = "nobody".into());
+            self.check(&format!("`{verb}` does nothing to a body that is not there"), |doctor| {
+                ensure!(bodies(&doctor.play(&with(half, astray), 0)?).eq(bodies(&plain)), "it changed the frames");
+                Ok(())
+            });
+        }
+        self.check("a body that moves says so", |doctor| doctor.check_walk(&body(), &plain));
+    }
+
+    /// `frames` begin with the last before the event.
+    fn check_effect(&self, action: &Action, frames: &[Frame]) -> Result<()> {
+        let (name, next) = (action.body().context("it has no body")?, frames.get(1).context("the run ended")?);
+        match (action, named(next, name)) {
+            (Action::Remove { .. }, body) => ensure!(body.is_none(), "the body is still in frame {}", next.tick),
+            (_, None) => bail!("the body is gone from frame {}", next.tick),
+            (Action::Goto { .. }, Some(body)) => {
+                ensure!(body.goal.is_some(), "the body has no `goal`, so `stuck` and `detour` must guess")
+            }
+            _ => {}
+        }
+        self.check_walk(name, frames)
+    }
+
+    fn check_walk(&self, name: &Name, frames: &[Frame]) -> Result<()> {
+        let (world, slack) = (self.field.world(), self.field.rules.limits.tolerance);
+        let steps = frames.windows(2).filter_map(|pair| Some((named(&pair[0], name)?, named(&pair[1], name)?)));
+        let steps = steps
+            .map(|(was, now)| (world.between(was.at, now.at).length(), [was, now].map(Body::state_or_default), now));
+        let moves: Vec<_> =
+            steps.filter(|(stride, states, _)| *stride > slack && !states.contains(&State::Forced)).collect();
+        let most = |is: &dyn Fn(&(f64, [State; 2], &Body)) -> bool| {
+            moves.iter().filter(|step| is(step)).count() > moves.len() / 2
+        };
+        ensure!(
+            !most(&|step| step.1 == [State::Holding; 2]),
+            "it moves while `holding`; give it a `goal`, or the state `moving` or `forced`"
+        );
+        let speed = |body: &Body| body.speed.or(world.kinds.get(&body.kind).map(|kind| kind.speed)).unwrap_or(0.0);
+        let fastest = crate::scenario::number::Number(moves.iter().map(|step| step.0).fold(0.0, f64::max));
+        ensure!(
+            !most(&|step| step.0 > speed(step.2) + slack),
+            "it moves up to {fastest} a tick, above its kind's `speed`, which is per tick"
+        );
+        Ok(())
+    }
+}

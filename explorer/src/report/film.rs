@@ -1,0 +1,176 @@
+//! A run, packed for the viewer, with the margins that the checks read on each frame.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use anyhow::Result;
+use indexmap::IndexSet;
+use ordered_float::OrderedFloat;
+use rustc_hash::FxBuildHasher;
+use serde::Serialize;
+
+use crate::checks::{Judge, Rulebook, Verdict, Violation};
+use crate::engine::{Applied, Checks, Frame, State, World};
+use crate::frames::Trace;
+use crate::scenario::number::Number;
+use crate::scenario::{Name, Point};
+
+/// Bodies in all frames together, which a browser still opens in seconds. Of a longer run, the film
+/// keeps the frames that lead to the first violation.
+const MOST_ROWS: usize = 2_000_000;
+
+/// What seldom changes about a body.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+pub(super) struct Role {
+    /// Text, since JavaScript's numbers cannot hold every id.
+    #[serde(serialize_with = "as_text")]
+    pub id: i64,
+    pub name: Option<Name>,
+    pub kind: Name,
+    pub team: u32,
+    pub layer: Name,
+    #[serde(serialize_with = "as_number")]
+    pub radius: OrderedFloat<f64>,
+    #[serde(serialize_with = "as_number")]
+    pub speed: OrderedFloat<f64>,
+}
+
+fn as_text<S: serde::Serializer>(id: &i64, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(id)
+}
+
+fn as_number<S: serde::Serializer>(value: &OrderedFloat<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+    Number(value.0).serialize(serializer)
+}
+
+/// A body in one frame.
+#[derive(Clone, Copy)]
+pub(super) struct Row {
+    pub role: usize,
+    pub at: Point,
+    pub state: State,
+    pub hp: Option<f64>,
+    pub goal: Option<Point>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Shot {
+    pub tick: u32,
+    #[serde(serialize_with = "as_flat_list")]
+    pub rows: Vec<Row>,
+    /// By their places in the film's list of invariants.
+    margins: Vec<(usize, f32)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    events: Vec<Applied>,
+}
+
+/// Seven numbers a body, with `null` for what it does not have.
+fn as_flat_list<S: serde::Serializer>(rows: &[Row], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(rows.iter().flat_map(|&Row { role, at, state, hp, goal }| {
+        let goal = goal.unwrap_or(Point::new(f64::NAN, f64::NAN));
+        [role as f64, at.x, at.y, f64::from(state as u8), hp.unwrap_or(f64::NAN), goal.x, goal.y].map(Number)
+    }))
+}
+
+#[derive(Serialize)]
+pub(super) struct Film {
+    pub world: Arc<World>,
+    pub roles: IndexSet<Role, FxBuildHasher>,
+    pub shots: VecDeque<Shot>,
+    invariants: IndexSet<Name>,
+    /// Frames were left out at the start or the end.
+    is_cut: bool,
+}
+
+/// Makes a film, a frame at a time.
+pub(crate) struct Camera {
+    pub(super) film: Film,
+    /// The first of each invariant and cause.
+    pub violations: Vec<Violation>,
+    rules: Rulebook,
+    judge: Judge,
+    /// The only invariant whose margins are wanted.
+    subject: Option<Name>,
+    rows: usize,
+}
+
+impl Camera {
+    pub fn new(world: Arc<World>, limits: &Checks, subject: Option<&Name>) -> Result<Self> {
+        let ((roles, shots, invariants), rules) = (Default::default(), Rulebook::new(world.clone(), limits)?);
+        let film = Film { world, roles, shots, invariants, is_cut: false };
+        Ok(Self { film, violations: Vec::new(), rules, judge: Judge::default(), subject: subject.cloned(), rows: 0 })
+    }
+
+    pub fn of_trace(mut trace: Trace, limits: &Checks, subject: Option<&Name>) -> Result<Self> {
+        let mut camera = Self::new(trace.world.clone(), limits, subject)?;
+        while let Some(frame) = trace.frame()? {
+            camera.shoot(&frame);
+        }
+        Ok(camera)
+    }
+
+    pub fn shoot(&mut self, frame: &Frame) {
+        let mut verdict = Verdict::default();
+        if let Err(bad) = self.judge.see(&self.rules, frame, &mut verdict) {
+            verdict.record(bad.violation(frame.tick));
+            self.judge = Judge::default();
+        }
+        let has_failed = !self.violations.is_empty();
+        verdict.violations.retain(|new| !self.violations.iter().any(|old| old.is_like(new)));
+        self.violations.append(&mut verdict.violations);
+        if self.rows > MOST_ROWS && has_failed {
+            self.film.is_cut = true;
+            return;
+        }
+        while self.rows > MOST_ROWS {
+            self.rows -= self.film.shots.pop_front().map_or(self.rows, |shot| shot.rows.len() + 1);
+            self.film.is_cut = true;
+        }
+        let wanted = verdict.closest().filter(|(name, _)| self.subject.as_ref().is_none_or(|subject| subject == name));
+        let margins = wanted
+            .map(|(name, closest)| (self.film.invariants.insert_full(name).0, closest.margin.clamp(-9.0, 9.0) as f32));
+        let shot = Shot {
+            tick: frame.tick,
+            margins: margins.collect(),
+            rows: self.rows_of(frame),
+            events: frame.events.clone(),
+        };
+        self.rows += shot.rows.len() + 1;
+        self.film.shots.push_back(shot);
+    }
+
+    fn rows_of(&mut self, frame: &Frame) -> Vec<Row> {
+        let Film { world, roles, .. } = &mut self.film;
+        let rows = frame.bodies.iter().filter(|body| body.at.is_finite()).filter_map(|body| {
+            let kind =
+                world.kinds.get(&body.kind).or_else(|| Some(&world.kinds[self.judge.scene.track(body.id)?.kind]))?;
+            let role = Role {
+                id: body.id,
+                name: body.name.clone(),
+                kind: body.kind.clone(),
+                team: body.team.unwrap_or(0),
+                layer: body.layer.as_ref().unwrap_or(&kind.layer).clone(),
+                radius: body.radius.unwrap_or(kind.radius).into(),
+                speed: body.speed.unwrap_or(kind.speed).into(),
+            };
+            Some(Row {
+                role: roles.insert_full(role).0,
+                at: body.at,
+                state: body.state_or_default(),
+                hp: body.hp,
+                goal: body.goal,
+            })
+        });
+        rows.collect()
+    }
+}
+
+impl Film {
+    /// Turns a mirrored run back, so that it lies over the first.
+    pub fn mirror(&mut self) {
+        let (Some(mirror), bounds) = (self.world.mirror, self.world.bounds) else { return };
+        for row in self.shots.iter_mut().flat_map(|shot| &mut shot.rows) {
+            (row.at, row.goal) = (mirror.place(bounds, row.at), row.goal.map(|goal| mirror.place(bounds, goal)));
+        }
+    }
+}
