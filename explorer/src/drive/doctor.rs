@@ -21,6 +21,9 @@ pub(crate) struct Diagnosis {
     pub fault: Option<String>,
 }
 
+/// Its length, the states at its two ends, and the body after it.
+type Step<'a> = (f64, [State; 2], &'a Body);
+
 struct Doctor {
     engine: Box<dyn Engine>,
     field: Field,
@@ -199,9 +202,7 @@ impl Doctor {
             .map(|(was, now)| (world.between(was.at, now.at).length(), [was, now].map(Body::state_or_default), now));
         let moves: Vec<_> =
             steps.filter(|(stride, states, _)| *stride > slack && !states.contains(&State::Forced)).collect();
-        let most = |is: &dyn Fn(&(f64, [State; 2], &Body)) -> bool| {
-            moves.iter().filter(|step| is(step)).count() > moves.len() / 2
-        };
+        let most = |is: &dyn Fn(&Step) -> bool| moves.iter().filter(|step| is(step)).count() > moves.len() / 2;
         ensure!(
             !most(&|step| step.1 == [State::Holding; 2]),
             "it moves while `holding`; give it a `goal`, or the state `moving` or `forced`"

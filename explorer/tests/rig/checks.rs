@@ -1,0 +1,195 @@
+//! Each check breaks at its documented limit, and holds just inside it.
+
+use serde_json::{Value, json};
+
+const FAR: [f64; 2] = [5000.0, 0.0];
+
+/// A walker has radius 100 and speed 20, so the tolerance is 1. A wall 10 thick stands at x = -1000.
+fn world() -> Value {
+    json!({
+        "name": "yard",
+        "bounds": [-9000, -9000, 9000, 9000],
+        "solids": [{"rect": [-1010, -2000, -1000, 2000], "blocks": ["ground"]}],
+        "kinds": {
+            "walker": {"radius": 100, "speed": 20},
+            "bird": {"radius": 100, "speed": 20, "layer": "air"},
+            "post": {"radius": 100, "speed": 0},
+        },
+    })
+}
+
+fn body(id: i32, kind: &str, at: [f64; 2], state: &str) -> Value {
+    json!({"id": id, "kind": kind, "at": at, "state": state})
+}
+
+fn walker(at: [f64; 2]) -> Value {
+    body(1, "walker", at, "moving")
+}
+
+fn bound_for(goal: [f64; 2], at: [f64; 2]) -> Value {
+    json!({"id": 1, "kind": "walker", "at": at, "goal": goal})
+}
+
+fn judge(world: Value, frames: Vec<Vec<Value>>) -> jostle::Judgement {
+    let frames =
+        frames.iter().enumerate().map(|(tick, bodies)| format!("{}\n", json!({"tick": tick, "bodies": bodies})));
+    let trace = format!("{}\n{}", json!({"world": world}), frames.collect::<String>());
+    jostle::check(std::io::Cursor::new(trace), &Default::default()).unwrap()
+}
+
+fn broken(frames: Vec<Vec<Value>>) -> Vec<String> {
+    judge(world(), frames).violations.iter().map(|violation| violation.invariant.to_string()).collect()
+}
+
+/// `trace` breaks only `invariant` with the figure `past`, and nothing with the figure `inside`.
+#[track_caller]
+fn assert_limit<T>(invariant: &str, [inside, past]: [T; 2], trace: impl Fn(T) -> Vec<Vec<Value>>) {
+    let held = judge(world(), trace(inside));
+    assert!(held.violations.is_empty(), "{:?}", held.violations);
+    assert!(held.invariants[invariant].exercised > 0);
+    assert_eq!(broken(trace(past)), [invariant]);
+}
+
+fn pair(apart: f64, ticks: usize) -> Vec<Vec<Value>> {
+    vec![vec![body(1, "walker", [0.0, 0.0], "holding"), body(2, "walker", [apart, 0.0], "holding")]; ticks + 1]
+}
+
+fn path(places: impl IntoIterator<Item = [f64; 2]>, make: impl Fn([f64; 2]) -> Value) -> Vec<Vec<Value>> {
+    places.into_iter().map(|at| vec![make(at)]).collect()
+}
+
+#[test]
+fn stacking() {
+    assert_limit("stacking", [9, 10], |ticks| pair(19.0, ticks));
+    assert_limit("stacking", [21.0, 19.0], |apart| pair(apart, 10));
+}
+
+#[test]
+fn overlap() {
+    assert_limit("overlap", [59, 60], |ticks| pair(159.0, ticks));
+    assert_limit("overlap", [161.0, 159.0], |apart| pair(apart, 60));
+}
+
+#[test]
+fn ghosts_and_other_layers_may_stack() {
+    for other in [body(2, "walker", [0.0, 0.0], "ghost"), body(2, "bird", [0.0, 0.0], "holding")] {
+        assert!(broken(vec![vec![body(1, "walker", [0.0, 0.0], "holding"), other]; 70]).is_empty());
+    }
+}
+
+#[test]
+fn clip_through_into_a_solid() {
+    assert_limit("clip-through", [-1000.9, -1001.1], |x| path([[-990.0, 0.0], [x, 0.0]], walker));
+}
+
+#[test]
+fn clip_through_across_a_solid() {
+    assert_limit("clip-through", [1950.0, 1935.0], |y| path([[-996.0, y], [-1014.0, y]], walker));
+}
+
+#[test]
+fn clip_through_a_fixed_body() {
+    let beside_post = |x| vec![body(1, "walker", [x, 0.0], "forced"), body(2, "post", [0.0, 0.0], "holding")];
+    assert_limit("clip-through", [151.0, 149.0], |x| vec![beside_post(210.0), beside_post(x)]);
+}
+
+#[test]
+fn bounds() {
+    assert_limit("bounds", [9000.9, 9001.1], |x| path([[8990.0, 0.0], [x, 0.0]], walker));
+}
+
+#[test]
+fn teleport() {
+    let beside_another = |x| vec![walker([x, 0.0]), body(2, "walker", [0.0, 200.0], "holding")];
+    assert_limit("teleport", [120.0, 122.0], |x| vec![beside_another(0.0), beside_another(x)]);
+}
+
+#[test]
+fn phantom_push() {
+    assert_limit("phantom-push", [20.9, 21.1], |x| path([[0.0, 0.0], [x, 0.0]], walker));
+    assert_limit("phantom-push", [0.9, 1.1], |x| path([[0.0, 0.0], [x, 0.0]], |at| body(1, "walker", at, "holding")));
+    assert_limit("phantom-push", [0.9, 1.1], |x| path([[0.0, 0.0], [x, 0.0]], |at| body(1, "post", at, "holding")));
+}
+
+fn saw(turns: i32, degrees: f64) -> Vec<Vec<Value>> {
+    let (aside, ahead) = (degrees / 2.0).to_radians().sin_cos();
+    path((0..turns + 2).map(|step| [20.0 * ahead * f64::from(step), 20.0 * aside * f64::from(step % 2)]), walker)
+}
+
+#[test]
+fn zigzag() {
+    assert_limit("zigzag", [3, 4], |turns| saw(turns, 31.0));
+    assert_limit("zigzag", [29.0, 31.0], |degrees| saw(4, degrees));
+}
+
+#[test]
+fn jitter() {
+    let shake = |reversals: i32, by: f64| {
+        path((0..reversals + 2).map(|step| [by * f64::from(step % 2), 0.0]), |at| body(1, "walker", at, "forced"))
+    };
+    assert_limit("jitter", [9, 10], |reversals| shake(reversals, 6.0));
+    assert!(broken(shake(30, 4.9)).is_empty());
+}
+
+#[test]
+fn stuck() {
+    assert_limit("stuck", [199, 200], |ticks| vec![vec![bound_for(FAR, [0.0, 0.0])]; ticks + 1]);
+}
+
+#[test]
+fn a_queue_or_a_goal_out_of_reach_is_not_stuck() {
+    assert!(broken(vec![vec![bound_for(FAR, [0.0, 0.0]), body(2, "walker", [230.0, 0.0], "holding")]; 250]).is_empty());
+    let behind_the_wall = vec![vec![bound_for([-3000.0, 0.0], [-900.0, 0.0])]; 250];
+    assert_eq!(broken(behind_the_wall.clone()), ["stuck"]);
+    let mut no_pathfinder = world();
+    no_pathfinder["pathfinding"] = false.into();
+    assert!(judge(no_pathfinder, behind_the_wall).violations.is_empty());
+}
+
+/// Walking away wastes twice the distance, of which a tenth is forgiven: the limit is at 264.
+#[test]
+fn detour() {
+    assert_limit("detour", [13, 15], |steps| {
+        path((0..=steps).map(|step| [-20.0 * f64::from(step), 0.0]), |at| bound_for(FAR, at))
+    });
+}
+
+#[test]
+fn haunting() {
+    assert_limit("haunting", [7, 10], |steps| {
+        let mut frames = vec![vec![body(2, "post", [0.0, 0.0], "holding")]];
+        frames.extend(vec![vec![]; 45]);
+        let on_the_rim = |step| (0.1 * f64::from(step)).sin_cos();
+        frames.extend(path((0..steps).map(on_the_rim).map(|(y, x)| [-200.0 * x, 200.0 * y]), |at| bound_for(FAR, at)));
+        frames
+    });
+}
+
+#[test]
+fn crash() {
+    assert_limit("crash", [json!(0), json!(null)], |x| vec![vec![json!({"id": 1, "kind": "walker", "at": [x, 0]})]]);
+}
+
+#[test]
+fn a_check_whose_precondition_never_arose_is_not_exercised() {
+    assert_eq!(judge(world(), path([[0.0, 0.0]], walker)).invariants["stacking"].exercised, 0);
+}
+
+#[test]
+fn a_world_can_change_a_limit_or_switch_a_check_off() {
+    for (checks, ticks, count) in
+        [(json!({"ticks": 200}), 199, 0), (json!({"ticks": 200}), 200, 1), (json!(false), 300, 0)]
+    {
+        let mut lenient = world();
+        lenient["checks"] = json!({"overlap": checks});
+        assert_eq!(judge(lenient, pair(100.0, ticks)).violations.len(), count);
+    }
+}
+
+#[test]
+fn a_step_over_a_wrapping_edge_is_short() {
+    let (mut torus, over_the_edge) = (world(), path([[8995.0, 0.0], [-8990.0, 0.0]], walker));
+    torus["wrap"] = true.into();
+    assert!(broken(over_the_edge.clone()).contains(&"teleport".into()));
+    assert!(judge(torus, over_the_edge).violations.is_empty());
+}
