@@ -8,8 +8,8 @@ fn mixed_scene() -> Arena {
     let mut arena = new_arena();
     let rules = arena.rules().clone();
     for (number, (kind, _)) in (0..).zip(rules.kinds().filter(|(_, kind)| !kind.is_tower)) {
-        arena.spawn(kind, Team::South, Point::new(700 * number - 6500, -4000)).unwrap();
-        arena.spawn(kind, Team::North, Point::new(6000 - 650 * number, 4500)).unwrap();
+        arena.spawn(kind, Team::South, Point::new(700 * number - 6500, -4000 - number % 2 * 2000)).unwrap();
+        arena.spawn(kind, Team::North, Point::new(6000 - 650 * number, 4500 + number % 2 * 2000)).unwrap();
     }
     play(&mut arena, 500);
     arena
@@ -56,7 +56,10 @@ fn a_whole_match_repeats() {
 /// CI runs this in both profiles. A change of the rules changes the hash, and must say so in the changelog.
 #[test]
 fn the_hash_is_pinned() {
-    assert_eq!(hex::encode(mixed_scene().state_hash()), "PINNED");
+    assert_eq!(
+        hex::encode(mixed_scene().state_hash()),
+        "b4bc91a0e010cee1da620a63e9e26399f7b3e86769123e25a0f3ef6cc2e1b096"
+    );
 }
 
 proptest! {

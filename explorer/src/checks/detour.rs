@@ -6,7 +6,7 @@
 
 use super::{Hearing, Invariant::Detour};
 use crate::engine::State;
-use crate::frames::{Obstacle, Track, Walk, Way};
+use crate::frames::{LayerId, Obstacle, Track, Walk, Way};
 use crate::scenario::Point;
 use crate::scenario::number::Number;
 
@@ -30,11 +30,16 @@ struct Stretch {
 struct Berth {
     radii: f64,
     share: f64,
+    /// It crosses the solids that let some layer through.
+    leaps: bool,
 }
 
 /// Beyond the tightest: its centre or its disc stops at solids, or it keeps well clear.
-const BERTHS: [Berth; 3] =
-    [Berth { radii: 0.0, share: 1.0 }, Berth { radii: 1.0, share: 1.0 }, Berth { radii: 1.1, share: 1.05 }];
+const BERTHS: [Berth; 3] = [
+    Berth { radii: 0.0, share: 1.0, leaps: false },
+    Berth { radii: 1.0, share: 1.0, leaps: false },
+    Berth { radii: 1.1, share: 1.05, leaps: false },
+];
 
 /// A gap within this share of fitting may count as open or as shut.
 const DOUBT: f64 = 0.01;
@@ -79,16 +84,23 @@ impl Stretch {
             hearing.read(Detour, track, 1.0 - (strayed - forgiven).max(0.0) / base);
             return Some(());
         }
-        let tightest = Berth { radii: 0.0, share: limits.clip_share };
-        let before = self.shortest.or_else(|| self.distance(hearing, track, self.from, tightest))?;
-        let now = self.distance(hearing, track, at, tightest)?;
+        let tightest = Berth { radii: 0.0, share: limits.clip_share, leaps: false };
+        let before = self.shortest.or_else(|| distance(hearing, track, [self.from, self.goal], tightest))?;
+        let now = distance(hearing, track, [at, self.goal], tightest)?;
         let mut excess = walked - (before - now);
-        for berth in BERTHS {
+        // The goal may have drifted, however little, to the other side of something.
+        let goals = [self.goal].into_iter().chain(track.now.goal.filter(|&goal| goal != self.goal));
+        for (goal, berth) in itertools::iproduct!(goals, BERTHS) {
             if excess - forgiven > base {
-                let times = |factor: f64| Berth { radii: berth.radii * factor, share: berth.share * factor };
-                let Some(now) = self.distance(hearing, track, at, times(1.0 - DOUBT)) else { continue };
-                excess = excess.min(walked - (self.distance(hearing, track, self.from, times(1.0 + DOUBT))? - now));
+                let times = |factor: f64| Berth { radii: berth.radii * factor, share: berth.share * factor, ..berth };
+                let Some(now) = distance(hearing, track, [at, goal], times(1.0 - DOUBT)) else { continue };
+                excess = excess.min(walked - (distance(hearing, track, [self.from, goal], times(1.0 + DOUBT))? - now));
             }
+        }
+        if excess - forgiven > base {
+            let over_solids = |end| distance(hearing, track, [end, self.goal], Berth { leaps: true, ..BERTHS[0] });
+            let leaping = over_solids(self.from).zip(over_solids(at)).map(|(before, now)| walked - (before - now));
+            excess = leaping.filter(|&leaping| leaping < base / 2.0).unwrap_or(excess);
         }
         let margin = 1.0 - (excess - forgiven).max(0.0) / base;
         if hearing.read(Detour, track, margin) {
@@ -106,24 +118,25 @@ impl Stretch {
         }
         Some(())
     }
+}
 
-    fn distance(&self, hearing: &Hearing, track: &Track, from: Point, berth: Berth) -> Option<f64> {
-        let radius = track.now.radius;
-        let (from, goal) = (hearing.beside(track, from), hearing.beside(track, self.goal));
-        let (gap, slack) = (berth.radii.max(1e-6) * radius, hearing.limits.tolerance);
-        let discs = hearing.fixed_discs(track, Some(goal), |touching| (berth.share * touching - gap).max(gap / 2.0));
-        let area = hearing.walkable_area(if berth.radii == 0.0 && berth.share < 1.0 { -slack } else { gap });
-        let walk = Walk { terrain: hearing.rules.stage.terrain(track.now.layer), discs: &discs, gap, area };
-        let footing = |end| walk.footings(end, 1.5 * gap + 2.0 * slack + 10.0 * DOUBT * radius).next();
-        let (start, end) = footing(from).zip(footing(goal))?;
-        // From a gap that is shut at this berth, the nearest footing may be on the wrong side of it.
-        let is_beside = |disc: &&Obstacle| disc.distance(from) < gap + slack;
-        let walls =
-            discs.iter().filter(is_beside).count() + usize::from(walk.terrain.room(from, radius + gap) < gap + slack);
-        if berth.share > 1.0 && start != from && walls > 1 {
-            return None;
-        }
-        let Way::Length(length) = walk.shortest(start, end, f64::INFINITY) else { return None };
-        Some(from.distance(start) + length)
+fn distance(hearing: &Hearing, track: &Track, [from, goal]: [Point; 2], berth: Berth) -> Option<f64> {
+    let radius = track.now.radius;
+    let (from, goal) = (hearing.beside(track, from), hearing.beside(track, goal));
+    let (gap, slack) = (berth.radii.max(1e-6) * radius, hearing.limits.tolerance);
+    let discs = hearing.fixed_discs(track, Some(goal), |touching| (berth.share * touching - gap).max(gap / 2.0));
+    let area = hearing.walkable_area(if berth.radii == 0.0 && berth.share < 1.0 { -slack } else { gap });
+    let layer = if berth.leaps { LayerId::OTHER } else { track.now.layer };
+    let walk = Walk { terrain: hearing.rules.stage.terrain(layer), discs: &discs, gap, area };
+    let footing = |end| walk.footings(end, 1.5 * gap + 2.0 * slack + 10.0 * DOUBT * radius).next();
+    let (start, end) = footing(from).zip(footing(goal))?;
+    // From a gap that is shut at this berth, the nearest footing may be on the wrong side of it.
+    let is_beside = |disc: &&Obstacle| disc.distance(from) < gap + slack;
+    let walls =
+        discs.iter().filter(is_beside).count() + usize::from(walk.terrain.room(from, radius + gap) < gap + slack);
+    if berth.share > 1.0 && start != from && walls > 1 {
+        return None;
     }
+    let Way::Length(length) = walk.shortest(start, end, f64::INFINITY) else { return None };
+    Some(from.distance(start) + length)
 }

@@ -11,9 +11,9 @@ use anyhow::Result;
 use super::examine::Examiner;
 use super::ledger::Sort;
 use crate::checks::{Invariant, Violation};
-use crate::engine::{Checks, Engine, Request, Source};
+use crate::engine::{Checks, Engine, Request, Source, World};
 use crate::report::{finding_summary, printable, replay_command};
-use crate::scenario::Scenario;
+use crate::scenario::{Name, Scenario};
 use crate::search::{Failure, Focus, Strategy};
 use crate::store::{Finding, Journal, Reports, Status, file_stem};
 
@@ -87,11 +87,16 @@ impl FuzzTarget {
         self.examiner.field.encode(self.focus, scenario)
     }
 
-    /// What `input` breaks. Nothing is saved.
-    pub fn judge(&mut self, input: &[u8]) -> Result<Vec<Violation>> {
-        let scenario = self.scenario(input);
-        let (failures, _) = self.examiner.judge(&mut *self.engine, &scenario, self.focus.across_runs(input))?;
+    /// What a scenario from any generator breaks, and with `across_runs` also in a second run. Nothing is saved.
+    pub fn judge(&mut self, scenario: &Scenario, across_runs: bool) -> Result<Vec<Violation>> {
+        let across_runs = if across_runs { &Invariant::ACROSS_RUNS[..] } else { &[] };
+        let (failures, _) = self.examiner.judge(&mut *self.engine, scenario, across_runs)?;
         Ok(failures.into_iter().map(|failure| failure.violation).collect())
+    }
+
+    /// The engine's world, and the names of the bodies of frame 0.
+    pub fn world(&self) -> (&World, &[Name]) {
+        (self.examiner.field.world(), &self.examiner.field.standing)
     }
 
     /// Holds `input` to every check, and saves what it breaks as findings.

@@ -14,6 +14,11 @@ use crate::scenario::Name;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct LayerId(u32);
 
+impl LayerId {
+    /// One that no solid names.
+    pub const OTHER: Self = Self(u32::MAX);
+}
+
 /// A kind, by its place in the world's list.
 pub(crate) struct KindFacts {
     pub name: Name,

@@ -11,6 +11,8 @@ use crate::scenario::Point;
 pub(super) enum Anchor {
     Anywhere,
     Landmark,
+    /// A corner of the world, where coordinates and distances are greatest.
+    Corner,
     /// Some point on the outline of a solid or of the world.
     Outline,
     Body,
@@ -38,8 +40,9 @@ pub(super) enum Nudge {
 }
 
 impl Anchor {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Anywhere,
+        Self::Corner,
         Self::Landmark,
         Self::Outline,
         Self::Body,
@@ -61,8 +64,9 @@ impl Composer<'_> {
         let anchor = self.pick(&self.swarm.anchors).unwrap_or(Anchor::Anywhere);
         let point = self.anchor(anchor).unwrap_or_else(|| self.landmark());
         let nudge = self.pick(&self.swarm.nudges).unwrap_or(Nudge::None);
-        let nudge = self.nudge(nudge, radius);
-        self.field.snapped_into(self.field.world().bounds, point + nudge)
+        let point = point + self.nudge(nudge, radius);
+        self.field
+            .snapped_into(self.field.world().bounds, self.swarm.lattice.map_or(point, |pitch| point.snapped(pitch)))
     }
 
     pub fn anywhere(&mut self) -> Point {
@@ -78,19 +82,26 @@ impl Composer<'_> {
         body.map_or_else(|| self.landmark(), |body| body.at)
     }
 
+    /// A point on the outline of a solid or of the world, and the way from there to open ground.
+    pub fn outline(&mut self) -> (Point, Point) {
+        let (bounds, solids) = (self.field.world().bounds, &self.field.solids);
+        let mut edges = bounds.corners();
+        edges.reverse();
+        let solid = solids.get(self.rng.random_range(0..=solids.len()));
+        let (corners, radius) = solid.map_or((&edges[..], 0.0), |solid| (&solid.corners, solid.radius));
+        let side = self.rng.random_range(0..corners.len());
+        let (a, b) = (corners[side], corners[(side + 1) % corners.len()]);
+        let out = if a == b { self.direction() } else { -(b - a).unit().left() };
+        (a + (b - a) * self.rng.random::<f64>() + out * radius, out)
+    }
+
     fn anchor(&mut self, anchor: Anchor) -> Option<Point> {
         let bounds = self.field.world().bounds;
         Some(match anchor {
             Anchor::Anywhere => self.anywhere(),
             Anchor::Landmark => self.landmark(),
-            Anchor::Outline => {
-                let solid = self.field.solids.get(self.rng.random_range(0..=self.field.solids.len()));
-                let edges = bounds.corners();
-                let (corners, radius) = solid.map_or((&edges[..], 0.0), |solid| (&solid.corners, solid.radius));
-                let side = self.rng.random_range(0..corners.len());
-                let (a, b) = (corners[side], corners[(side + 1) % corners.len()]);
-                a + (b - a) * self.rng.random::<f64>() + self.direction() * radius
-            }
+            Anchor::Corner => self.pick(&bounds.corners())?,
+            Anchor::Outline => self.outline().0,
             Anchor::Body => self.actor(|_| true)?.at,
             Anchor::Path => {
                 let body = self.actor(|actor| actor.goal.is_some())?;
@@ -103,7 +114,9 @@ impl Composer<'_> {
                 if self.rng.random() { Point::new(level.x, free.y) } else { Point::new(free.x, level.y) }
             }
             Anchor::Behind => {
-                let (body, middle) = (self.actor(|_| true)?, self.body_or_landmark());
+                let used = self.rng.random_bool(0.4).then(|| self.used_point()).flatten();
+                let (body, middle) =
+                    (self.actor(|actor| !actor.is_fixed)?, used.unwrap_or_else(|| self.body_or_landmark()));
                 let far = body.goal.unwrap_or(body.at);
                 middle + (middle - far).unit() * (self.field.radius * self.rng.random_range(2.0..10.0))
             }

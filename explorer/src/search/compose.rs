@@ -60,6 +60,9 @@ impl<'a> Composer<'a> {
             if number > 0 && self.rng.random() && self.field.world().spawn_until.is_none_or(|last| last != self.tick) {
                 self.tick += self.scale(1.0, f64::from(self.swarm.longest_edge_ticks) / 2.0) as u32;
             }
+            if !self.swarm.routines.is_empty() && self.rng.random_bool(0.3) && self.perform().is_some() {
+                continue;
+            }
             let is_empty = self.actors.iter().all(|actor| actor.is_fixed);
             let wants_spawn = is_empty || self.swarm.verbs.contains(&Verb::Spawn) && self.rng.random_bool(0.3);
             let verb = if wants_spawn { Some(Verb::Spawn) } else { self.pick(&self.swarm.verbs) };
@@ -82,14 +85,27 @@ impl<'a> Composer<'a> {
             return self.can_spawn().then(|| self.lay_out(point))?;
         }
         let actor = self.actor(|actor| actor.name.is_some() && (verb == Verb::Remove || !actor.is_fixed))?;
+        self.act_on(&actor, verb, point)
+    }
+
+    /// Does `verb` to the focus, here and now. A spawn lands on it.
+    pub fn poke(&mut self, verb: Verb) -> Option<()> {
+        let actor = self.actors.iter().find(|actor| actor.id == self.focus)?.clone();
+        let (kind, team) = (self.kind()?, self.team());
+        if verb == Verb::Spawn { self.spawn(kind, team, actor.at, None) } else { self.act_on(&actor, verb, None) }
+    }
+
+    pub fn remove(&mut self, body: Name) {
+        self.actors.retain(|other| other.name.as_ref() != Some(&body));
+        self.add(Action::Remove { body });
+    }
+
+    pub fn act_on(&mut self, actor: &Actor, verb: Verb, point: Option<Point>) -> Option<()> {
         let (body, point) = (actor.name.clone()?, point.unwrap_or_else(|| self.aim(actor.radius)));
         match verb {
             Verb::Spawn => {}
-            Verb::Remove => {
-                self.actors.retain(|other| other.name != actor.name);
-                self.add(Action::Remove { body });
-            }
-            Verb::Goto | Verb::Steer => self.send(&actor, verb, point),
+            Verb::Remove => self.remove(body),
+            Verb::Goto | Verb::Steer => self.send(actor, verb, point),
             Verb::Push => {
                 let line = self.field.world().between(actor.at, point);
                 let longest = (16.0 * actor.radius).min(self.field.world().bounds.size().length() / 2.0);
@@ -150,7 +166,7 @@ impl<'a> Composer<'a> {
         Some(())
     }
 
-    fn add(&mut self, action: Action) {
+    pub fn add(&mut self, action: Action) {
         self.events.push(Event { tick: self.tick, action });
     }
 
@@ -161,8 +177,8 @@ impl<'a> Composer<'a> {
     /// How many more bodies this tree allows.
     pub fn room(&self) -> usize {
         // One spawn may make many bodies, of which only one has the name.
-        (self.swarm.most_bodies + self.field.standing.len())
-            .saturating_sub(self.actors.iter().filter(|actor| actor.name.is_some()).count())
+        let is_spawned = |actor: &&Actor| actor.name.as_ref().is_some_and(|name| !self.field.standing.contains(name));
+        self.swarm.most_bodies.saturating_sub(self.actors.iter().filter(is_spawned).count())
     }
 
     /// One of the bodies that `suits`: mostly the focus, and seldom one that is fixed.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Coverage, Strategy};
-use crate::checks::Rulebook;
+use crate::checks::{Invariant, Rulebook};
 use crate::engine::{Frame, Rect, World};
 use crate::frames::Obstacle;
 use crate::scenario::{Name, Point, Verb};
@@ -60,8 +60,10 @@ impl Field {
         Self {
             coverage: Coverage::new(&rules.stage, radius),
             grain: world.finest_step(),
-            horizon_ticks: crossing_ticks.min(20_000.0).max(3.0 * rules.limits.stuck_ticks.min(20_000.0)).max(100.0)
-                as u32,
+            horizon_ticks: crossing_ticks
+                .min(20_000.0)
+                .max(if rules.applies(Invariant::Stuck) { 3.0 * rules.limits.stuck_ticks.min(20_000.0) } else { 0.0 })
+                .max(100.0) as u32,
             rules,
             strategy,
             mobile_kinds,

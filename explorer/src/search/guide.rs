@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::{Field, Rng};
 use crate::checks::Verdict;
 use crate::frames::{Scene, Track};
-use crate::scenario::Point;
+use crate::scenario::{Point, Verb};
 
 /// A margin below this is a near miss.
 const NEAR_MISS: f64 = 0.45;
@@ -25,6 +25,8 @@ pub(super) enum Intent {
     Improvise,
     /// Draw the focus toward a point.
     HeadFor(Point),
+    /// Do this to the focus, at the moment when it has just changed.
+    Poke(Verb),
     /// Only let time pass, since a clock toward some limit may be running.
     Wait,
     /// Play the way to this vertex again, slightly changed.
@@ -116,7 +118,19 @@ impl Guide {
         self.claims.extend(rarest.map(|(_, cell, focus)| Claim { vertex, focus, cell, times_chosen: 0 }));
         let lead = |focus, intent| Lead { vertex, focus, intent };
         self.last = Some(lead(cued, Intent::Improvise));
-        self.agenda.extend(cued.map(|body| lead(Some(body), Intent::Improvise)));
+        if let Some(track) = cued.and_then(|body| scene.track(body)) {
+            self.agenda.push(lead(cued, Intent::Improvise));
+            for &verb in field
+                .world()
+                .events
+                .iter()
+                .filter(|&&verb| !track.is_fixed || matches!(verb, Verb::Remove | Verb::Spawn))
+            {
+                let tries =
+                    self.count(FxBuildHasher.hash_one((verb, track.is_fixed, track.was.state, track.now.state)));
+                self.agenda.extend((tries <= 4).then(|| lead(cued, Intent::Poke(verb))));
+            }
+        }
         for (name, closest) in verdict.closest().filter(|(_, closest)| closest.margin < NEAR_MISS) {
             let level = (closest.margin * MARGIN_LEVELS) as i32;
             if self.count(FxBuildHasher.hash_one((name, level))) <= 2 {

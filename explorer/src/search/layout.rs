@@ -18,13 +18,27 @@ pub(super) enum Layout {
     Opposed,
     /// Two bodies about a diameter apart, and a third that heads between them.
     Gate,
+    /// From several sides, to arrive on one point at one time.
+    Converging,
+    /// One body against a wall, and another that presses on it from the open side.
+    Pinch,
     /// An enemy near a body, to draw it.
     Lure,
 }
 
 impl Layout {
-    pub const ALL: [Self; 8] =
-        [Self::Single, Self::Pile, Self::Scatter, Self::Line, Self::Ring, Self::Opposed, Self::Gate, Self::Lure];
+    pub const ALL: [Self; 10] = [
+        Self::Converging,
+        Self::Pinch,
+        Self::Single,
+        Self::Pile,
+        Self::Scatter,
+        Self::Line,
+        Self::Ring,
+        Self::Opposed,
+        Self::Gate,
+        Self::Lure,
+    ];
 }
 
 impl Composer<'_> {
@@ -40,6 +54,22 @@ impl Composer<'_> {
             this.spawn(kind, team, at, goal)
         };
         match self.pick(&self.swarm.layouts)? {
+            Layout::Converging => {
+                let (distance, parts) = (self.pitch(radius) * self.scale(1.0, 6.0), self.pick(&[4, 4, 8])?);
+                let first = self.rng.random_range(0..parts);
+                for side in (first..first + parts).take(count.max(3)) {
+                    let offset = Point::heading(f64::from(side) / f64::from(parts)) * distance;
+                    member(self, centre.snapped(self.field.grain) + offset, team, Some(centre));
+                }
+            }
+            Layout::Pinch => {
+                let ((wall, out), presser) =
+                    (self.outline(), self.fixed_kind().filter(|_| self.rng.random()).or(self.kind())?);
+                let [near, far] =
+                    [0.0, self.radius_of(presser)].map(|least| least + radius * self.rng.random::<f64>().powi(2));
+                self.spawn(kind, team, wall + out * near, shared_goal);
+                self.spawn(presser, team, wall + out * far, Some(wall))?;
+            }
             Layout::Single => self.spawn(kind, team, centre, None)?,
             Layout::Pile => (0..count).try_for_each(|_| member(self, centre, team, shared_goal))?,
             Layout::Scatter => {

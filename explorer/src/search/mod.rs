@@ -10,6 +10,7 @@ mod field;
 mod genes;
 mod guide;
 mod layout;
+mod routine;
 mod swarm;
 mod tree;
 mod vary;

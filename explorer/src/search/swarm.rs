@@ -8,6 +8,7 @@ use rand::seq::IndexedRandom;
 
 use super::aim::{Anchor, Nudge};
 use super::layout::Layout;
+use super::routine::Routine;
 use super::{Field, Rng};
 use crate::scenario::Verb;
 
@@ -19,6 +20,9 @@ pub(super) struct Swarm {
     pub nudges: Vec<Nudge>,
     /// The one team of every spawn, in a tree where nobody fights.
     pub team: Option<u32>,
+    pub routines: Vec<Routine>,
+    /// Every point is a multiple of this, in a tree that looks for the borders of an engine's cells.
+    pub lattice: Option<f64>,
     pub most_bodies: usize,
     pub longest_edge_ticks: u32,
     pub horizon_ticks: u32,
@@ -29,6 +33,16 @@ fn some_of<T: Copy>(rng: &mut Rng, all: &[T]) -> Vec<T> {
     let share = *[0.0, 0.25, 0.5, 0.5, 1.0].choose(rng).unwrap_or(&1.0);
     let certain = all.choose(rng).copied();
     all.iter().copied().filter(|_| rng.random_bool(share)).chain(certain).collect()
+}
+
+/// A round length of about a body's size, or an even part of the world's.
+fn lattice(field: &Field, rng: &mut Rng) -> f64 {
+    let about = field.radius * rng.random_range(0.5..4.0);
+    let decade = 10_f64.powf(about.log10().floor());
+    let width = field.world().bounds.size().x;
+    let choices =
+        [about.log2().round().exp2(), (about / decade).round() * decade, width / (width / about).round().max(1.0)];
+    choices[rng.random_range(0..choices.len())].max(field.grain)
 }
 
 impl Swarm {
@@ -51,7 +65,12 @@ impl Swarm {
             anchors: some_of(rng, &Anchor::ALL),
             nudges: some_of(rng, &Nudge::ALL),
             team: rng.random_bool(0.3).then(|| rng.random_range(0..world.teams)),
-            most_bodies: crowd.min(*[2, 3, 4, 4, 6, 8, 8, 12, 16, 32, 64].choose(rng).unwrap_or(&8)).max(1),
+            routines: some_of(rng, &Routine::ALL),
+            lattice: rng.random_bool(0.2).then(|| lattice(field, rng)),
+            // A tick costs more with more bodies, so each size gets about the same share of the time.
+            most_bodies: crowd
+                .min(*[2, 3, 4, 6, 8, 16, 32, 64].choose_weighted(rng, |&count| 1000 / (count + 4)).unwrap_or(&8))
+                .max(1),
             longest_edge_ticks: (field.horizon_ticks.min(1200) >> rng.random_range(1..=4)).max(8),
             horizon_ticks: field.horizon_ticks * if rng.random_bool(0.1) { 4 } else { 1 },
         }
@@ -67,6 +86,8 @@ impl Swarm {
             anchors: vec![Anchor::Anywhere],
             nudges: vec![Nudge::None],
             team: None,
+            routines: Vec::new(),
+            lattice: None,
             most_bodies: world.crowd_limit.unwrap_or(usize::MAX).min(32),
             longest_edge_ticks: field.horizon_ticks / 8,
             horizon_ticks: field.horizon_ticks,

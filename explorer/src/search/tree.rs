@@ -203,6 +203,7 @@ impl<'a> Tree<'a> {
                 composer.improvise(count);
             }
             Intent::HeadFor(point) => composer.head_for(point),
+            Intent::Poke(verb) => rest = composer.poke(verb).map_or(rest, |()| longest),
             Intent::Wait => rest = self.field.rules.limits.stuck_ticks.min(self.field.horizon_ticks.into()),
             Intent::Vary => {
                 composer.vary(prefix);
@@ -230,7 +231,8 @@ impl<'a> Tree<'a> {
             has_strayed = frame.tick == from && from > 0 && !scene.shows(frame);
             field.coverage.mark(scene);
             let cue = plan.cue.filter(|_| frame.tick >= first_cue_tick && trial.verdict.violations.is_empty());
-            cued = cue.and_then(|cue| scene.tracks.iter().find(|track| cue.is_given_by(track))).map(|track| track.id);
+            // From the newest body, which is the likeliest to be what the edge is about.
+            cued = cue.and_then(|cue| scene.tracks.iter().rfind(|track| cue.is_given_by(track))).map(|track| track.id);
             if has_strayed || cued.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         if has_strayed {

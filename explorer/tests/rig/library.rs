@@ -52,18 +52,16 @@ fn a_test_fails_then_passes_once_mended_then_fails_when_the_bug_comes_back() {
     assert!(!explorer(false).replay().unwrap().is_empty());
 }
 
-fn target(desk: &Desk, world: &str, faults: &[&str]) -> FuzzTarget {
-    let mut options = Options::default();
-    options.faults.extend(faults.iter().map(|&fault| fault.into()));
-    FuzzTarget::new(Catalog::built_in().open(world, &options).unwrap(), Focus::All, desk.path("reports")).unwrap()
+fn target(desk: &Desk, world: &str) -> FuzzTarget {
+    FuzzTarget::new(Catalog::built_in().open(world, &Options::default()).unwrap(), Focus::All, desk.path("reports"))
+        .unwrap()
 }
 
 #[test]
 fn any_bytes_are_a_scenario_that_the_engine_takes() {
     let desk = Desk::new();
     for world in ["arena", "tanks", "snake"] {
-        let (target, source) =
-            (target(&desk, world, &[]), Catalog::built_in().open(world, &Options::default()).unwrap());
+        let (target, source) = (target(&desk, world), Catalog::built_in().open(world, &Options::default()).unwrap());
         let mut runner = TestRunner::new(Config {
             cases: 20,
             rng_seed: RngSeed::Fixed(1),
@@ -74,7 +72,7 @@ fn any_bytes_are_a_scenario_that_the_engine_takes() {
             let (mut request, mut answer) = (serde_json::to_value(target.scenario(&bytes)).unwrap(), Vec::new());
             request["from"] = request["ticks"].clone();
             source.serve(request.to_string().as_bytes(), &mut answer).unwrap();
-            prop_assert!(answer.ends_with(b"{\"end\":true}\n"));
+            prop_assert_eq!(str::from_utf8(&answer).unwrap().lines().last(), Some(r#"{"end":true}"#));
             Ok(())
         };
         runner.run(&prop::collection::vec(any::<u8>(), 0..200), is_taken).unwrap();
@@ -85,8 +83,9 @@ fn any_bytes_are_a_scenario_that_the_engine_takes() {
 fn a_finding_becomes_a_fuzz_input_and_a_raw_artifact_replays() {
     let desk = Desk::new();
     desk.jostle(&format!("{PLANTED} --reports first")).is(1, "");
-    let input = target(&desk, "arena", &[]).input(&desk.findings("first")[0].scenario);
-    assert!(target(&desk, "arena", &[]).judge(&input).unwrap().is_empty());
+    let mut sound = target(&desk, "arena");
+    let input = sound.input(&desk.findings("first")[0].scenario);
+    assert!(sound.judge(&sound.scenario(&input), true).unwrap().is_empty());
     desk.write("arena/crash-1", input).jostle("replay arena/crash-1 --fault no-separation").is(1, "stacking");
     assert!(desk.findings("reports")[0].fuzz_input.is_some());
 }

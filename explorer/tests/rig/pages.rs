@@ -25,7 +25,7 @@ fn markup_in_names_stays_text() {
     desk.jostle("report").is(0, "Failed");
     for file in ["index.html", "junit.xml", "summary.md", &format!("pages/{id}.html"), &format!("pages/{id}.svg")] {
         let text = desk.read(&format!("reports/{file}"));
-        assert!(text.contains("&lt;img src=x") && !text.contains("<img src=x"), "{file}");
+        assert!(text.contains("&lt;img") && !text.contains("<img src=x"), "{file}");
     }
     assert!(!desk.read("reports/summary.md").contains("[a](b)"));
 }

@@ -11,7 +11,9 @@ impl Disc {
     #[inline]
     pub fn rim_point(self, near: Point) -> Point {
         let away = if near == self.at { Direction { x: 0, y: -ONE } } else { (near - self.at).direction() };
-        self.at + away.times(self.radius + ROUNDING)
+        // Any further than it must be, and a slow troop that slides round would weave in and out.
+        let out = |more| self.at + away.times(self.radius + more);
+        (0..ROUNDING).map(out).find(|&point| !self.covers(point)).unwrap_or_else(|| out(ROUNDING))
     }
 
     fn crossings_with_disc(self, other: Self) -> Option<[Point; 2]> {

@@ -1,0 +1,131 @@
+//! How soon each contender finds each planted fault. docs/benchmarks.md gives the method.
+//!
+//! `cargo bench --bench time_to_bug -- --help`
+
+mod property;
+mod table;
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, ValueEnum};
+use itertools::iproduct;
+use jostle::{Catalog, Explorer, Focus, FuzzTarget, Options, Source, Strategy};
+use jostle_engine::Fault;
+use rayon::prelude::*;
+
+#[derive(Parser)]
+struct Arguments {
+    /// [default: every planted fault]
+    faults: Vec<String>,
+    #[arg(long, value_enum, value_delimiter = ',', default_values_t = Contender::value_variants().to_vec())]
+    contenders: Vec<Contender>,
+    #[arg(long, default_value_t = 10)]
+    seeds: u64,
+    #[arg(long, default_value_t = 1)]
+    first_seed: u64,
+    /// A miss counts as this many seconds
+    #[arg(long, default_value_t = 20)]
+    cap: u64,
+    /// Where to write the plot, as SVG
+    #[arg(long)]
+    plot: Option<PathBuf>,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Contender {
+    Explorer,
+    Random,
+    Proptest,
+    Libfuzzer,
+}
+
+/// One contender, on one fault, with one seed.
+struct Heat {
+    fault: Fault,
+    contender: Contender,
+    seed: u64,
+    cap: Duration,
+}
+
+fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("it is in a workspace")
+}
+
+impl Heat {
+    /// The seconds to the first broken invariant, before any shrinking.
+    fn run(&self) -> Result<Option<f64>> {
+        let (folder, mut options) = (tempfile::tempdir()?, Options::default());
+        options.faults.push(self.fault.name().into());
+        let source = Catalog::built_in().open(self.fault.world(), &options)?;
+        let seconds = match self.contender {
+            Contender::Explorer => self.explore(source, Strategy::Rrt, folder.path())?,
+            Contender::Random => self.explore(source, Strategy::Random, folder.path())?,
+            Contender::Proptest => {
+                property::search(FuzzTarget::new(source, Focus::All, folder.path())?, self.seed, self.cap)?
+            }
+            Contender::Libfuzzer => self.fuzz(folder.path())?,
+        };
+        Ok(seconds.filter(|&seconds| seconds < self.cap.as_secs_f64()))
+    }
+
+    fn explore(&self, source: Source, strategy: Strategy, reports: &Path) -> Result<Option<f64>> {
+        let explorer = Explorer::new(source).strategy(strategy).seed(self.seed).time(self.cap).jobs(1).stop_at_first();
+        Ok(explorer.reports(reports).run()?.record.worlds[0].first_failure_seconds)
+    }
+
+    fn fuzz(&self, reports: &Path) -> Result<Option<f64>> {
+        let mut command = Command::new(fuzz_binary(self.fault.world())?);
+        command.args([format!("-seed={}", self.seed), format!("-max_total_time={}", self.cap.as_secs())]);
+        command.env("JOSTLE_FAULT", self.fault.name()).env("JOSTLE_UNGUIDED", "1").env("JOSTLE_REPORTS", reports);
+        let mut child = command.current_dir(reports).stderr(Stdio::piped()).spawn()?;
+        let mut lines = BufReader::new(child.stderr.take().context("it has a pipe")?).lines().map_while(Result::ok);
+        ensure!(lines.any(|line| line.contains("Seed:")), "the fuzz target did not start");
+        let start = Instant::now();
+        let seconds = lines.any(|line| line.starts_with("jostle: broke")).then(|| start.elapsed().as_secs_f64());
+        child.kill()?;
+        child.wait()?;
+        Ok(seconds)
+    }
+}
+
+/// cargo-fuzz builds into a folder that is named after the host.
+fn fuzz_binary(target: &str) -> Result<PathBuf> {
+    let mut places =
+        checkout().join("target").read_dir()?.flatten().map(|folder| folder.path().join("release").join(target));
+    places.find(|path| path.is_file()).context("the fuzz targets are not built")
+}
+
+/// A rayon worker that waits on more parallel work takes up other heats meanwhile.
+fn on_its_own_thread(heat: impl FnOnce() -> Result<Option<f64>> + Send) -> Result<Option<f64>> {
+    std::thread::scope(|scope| scope.spawn(heat).join().expect("a heat does not panic"))
+}
+
+fn main() -> Result<()> {
+    let Arguments { faults, contenders, seeds, first_seed, cap, plot, .. } = Arguments::parse();
+    for world in ["arena", "tanks", "snake"].into_iter().filter(|_| contenders.contains(&Contender::Libfuzzer)) {
+        let built = Command::new("cargo")
+            .args(["fuzz", "build", "-O", "-s", "none", world])
+            .current_dir(checkout())
+            .status()?;
+        ensure!(built.success(), "libFuzzer needs `cargo install cargo-fuzz`");
+    }
+    let (mut table, cores) = (table::Table::new(&contenders, cap as f64), rayon::ThreadPoolBuilder::new().build()?);
+    for &fault in Fault::ALL.iter().filter(|fault| faults.is_empty() || faults.iter().any(|name| name == fault.name()))
+    {
+        let heat = |(&contender, seed)| Heat { fault, contender, seed, cap: Duration::from_secs(cap) };
+        let heats: Vec<_> = iproduct!(&contenders, first_seed..first_seed + seeds).map(heat).collect();
+        let times: Vec<_> = cores.install(|| {
+            heats.par_iter().with_max_len(1).map(|heat| on_its_own_thread(|| heat.run())).collect::<Result<_>>()
+        })?;
+        table.add(fault.name(), times.chunks(seeds as usize));
+    }
+    table.conclude();
+    Ok(plot.map_or(Ok(()), |path| std::fs::write(path, table.plot()))?)
+}

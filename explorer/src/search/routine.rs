@@ -1,0 +1,71 @@
+//! Runs of events that belong together, which separate draws would seldom put in a row.
+
+use rand::RngExt;
+
+use super::compose::Composer;
+use crate::scenario::{Action, Point, Verb};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Routine {
+    /// Takes out some of the bodies of frame 0, which changes what the others make for.
+    Clearing,
+    /// Many bodies come and go, as over a long game.
+    Churn,
+    /// A body turns and turns again, quickly, and then acts.
+    Manoeuvre,
+    /// An earlier spawn again, so that a second body takes the first one's way over changed ground.
+    Encore,
+}
+
+impl Routine {
+    pub const ALL: [Self; 4] = [Self::Clearing, Self::Churn, Self::Manoeuvre, Self::Encore];
+}
+
+impl Composer<'_> {
+    /// `None` if the world or the scene does not allow the one that was drawn.
+    pub fn perform(&mut self) -> Option<()> {
+        let (world, routine) = (self.field.world(), self.pick(&self.swarm.routines)?);
+        match routine {
+            Routine::Clearing if world.takes(Verb::Remove) && self.events.is_empty() => {
+                self.field
+                    .standing
+                    .iter()
+                    .for_each(|body| _ = self.rng.random_bool(0.5).then(|| self.remove(body.clone())));
+                None
+            }
+            Routine::Churn if world.takes(Verb::Remove) => self.churn(),
+            Routine::Manoeuvre if world.takes(Verb::Steer) => self.manoeuvre(),
+            Routine::Encore => {
+                let event = self.rng.random_range(0..self.events.len().max(1));
+                let Action::Spawn { kind, team, at, .. } = &self.events.get(event)?.action else { return None };
+                self.spawn(world.kinds.get_index_of(kind)?, *team, *at, None)
+            }
+            _ => None,
+        }
+    }
+
+    fn churn(&mut self) -> Option<()> {
+        let (kind, team, stay) = (self.kind()?, self.team(), self.pick(&[0, 0, 1, 2])?);
+        let at = self.aim(self.radius_of(kind));
+        for _ in 0..self.scale(2.0, 40.0) as u32 {
+            self.spawn(kind, team, at, None)?;
+            self.tick += stay;
+            self.remove(self.events.last()?.action.body()?.clone());
+        }
+        Some(())
+    }
+
+    fn manoeuvre(&mut self) -> Option<()> {
+        let actor = self.actor(|actor| actor.name.is_some() && !actor.is_fixed)?;
+        let (mut eighths, turn) = (self.rng.random_range(0..8), self.pick(&[-3, -2, -2, -1, 1, 2, 2, 3])?);
+        let longest = (self.field.radius / self.field.speed).max(1.0) * self.scale(2.0, 10.0);
+        for _ in 0..self.rng.random_range(2..8) {
+            let toward = (Point::heading(f64::from(eighths) / 8.0) * (8.0 * actor.radius)).snapped(self.field.grain);
+            self.add(Action::Steer { body: actor.name.clone()?, toward });
+            self.tick += self.rng.random_range(1.0..=longest) as u32;
+            eighths += if self.rng.random_bool(0.85) { turn } else { -turn };
+        }
+        self.act_on(&actor, Verb::Act, None);
+        Some(())
+    }
+}
