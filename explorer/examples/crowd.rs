@@ -2,7 +2,7 @@
 //!
 //! `cargo run --release --example crowd -- explore --for 5s`
 
-use jostle::{Action, Catalog, Frame, Kind, Name, Point, Simulation, Source, Verb, World};
+use jostle::{Action, Frame, Kind, Name, Point, Simulation, Source, Verb, World};
 
 const SPEED: f64 = 0.1;
 
@@ -59,5 +59,5 @@ impl Simulation for Crowd {
 }
 
 fn main() -> std::process::ExitCode {
-    jostle::cli::main(&Catalog::default().with("crowd", Source::simulation(Crowd::default)))
+    jostle::cli::main(&jostle::Catalog::default().with("crowd", Source::simulation(Crowd::default)))
 }

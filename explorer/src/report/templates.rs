@@ -15,6 +15,8 @@ macro_rules! files {
 
 static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let mut templates = Environment::new();
+    // A template takes its escaping as it is added.
+    templates.set_auto_escape_callback(|_| AutoEscape::Html);
     for (name, text) in files!["base.html", "dashboard.html", "viewer.html", "tree.html", "picture.svg", "summary.md"] {
         templates.add_template(name, text).expect("the built-in templates are valid");
     }
@@ -24,7 +26,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         Value::from_pairs(assets.map(|(name, text)| (name, Value::from_safe_string(text.into())))),
     );
     templates.add_filter("grouped", |count: f64| grouped(count.round() as u64));
-    templates.set_auto_escape_callback(|_| AutoEscape::Html);
+
     templates.set_formatter(write_value);
     templates
 });

@@ -2,6 +2,7 @@
 
 mod campaign;
 mod checks;
+mod docs;
 mod explore;
 mod input;
 mod library;

@@ -1,0 +1,176 @@
+//! The engine's speed, and what the checks add to it. docs/benchmarks.md gives the method.
+//!
+//! `cargo bench --bench speed [-- 'PEER']`, where PEER is a command that speaks the protocol.
+
+use std::hint::black_box;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use jostle::{Action, Catalog, Event, Focus, FuzzTarget, Options, Scenario};
+use jostle_engine::arena::{Arena, Rules, Team};
+use jostle_engine::snake::{self, Snakes};
+use jostle_engine::tanks::{self, Tanks};
+use jostle_engine::{Point, Vector};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+const KINDS: [&str; 7] = ["knight", "archer", "skeleton", "goblin", "giant", "pekka", "minion"];
+
+/// The least seconds of several tries, which leaves out the machine's other work.
+fn timed<T>(tries: u32, mut work: impl FnMut() -> T) -> f64 {
+    let once = |_| {
+        let start = Instant::now();
+        black_box(work());
+        start.elapsed().as_secs_f64()
+    };
+    (0..tries).map(once).fold(f64::INFINITY, f64::min)
+}
+
+/// Mirrored armies within `reach` of the centre, a pair every `pause` ticks.
+fn battle(bodies: u32, reach: [i32; 2], pause: u32, ticks: u32) -> Scenario {
+    let (mut rng, mut events) = (ChaCha8Rng::seed_from_u64(1), Vec::new());
+    for pair in 0..bodies / 2 {
+        let (kind, x, y) = (
+            KINDS[rng.random_range(0..KINDS.len())],
+            rng.random_range(-reach[0]..reach[0]),
+            rng.random_range(2000..reach[1]),
+        );
+        let spawn = |(team, y)| Action::Spawn { kind: kind.into(), team, at: [x, y].into(), name: None };
+        events.extend([(0, -y), (1, y)].map(spawn).map(|action| Event { tick: pair * pause, action }));
+    }
+    Scenario { engine: Default::default(), ticks, events }
+}
+
+/// Also gives the troops summed over the ticks.
+fn play(rules: &Arc<Rules>, scenario: &Scenario) -> (Arena, f64) {
+    let (mut arena, mut events, mut troops) = (Arena::new(rules.clone()), scenario.events.iter().peekable(), 0);
+    for tick in 0..scenario.ticks {
+        while let Some(Event { action: Action::Spawn { kind, team, at, .. }, .. }) =
+            events.next_if(|event| event.tick == tick)
+        {
+            let kind = rules.kind_named(kind).expect("it is built in");
+            arena.spawn(kind, Team::BOTH[*team as usize], Point::new(at.x as i32, at.y as i32)).expect("there is room");
+        }
+        arena.step();
+        troops += arena.bodies().len()
+            - arena.bodies()[..6.min(arena.bodies().len())].iter().filter(|body| body.is_fixed()).count();
+    }
+    (arena, troops as f64)
+}
+
+/// Nanoseconds a troop a tick, through the protocol, less the time of a run that plays one tick.
+fn served(command: &[String], scenario: &Scenario) -> Result<f64> {
+    let mut child =
+        Command::new(&command[0]).args(&command[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let (mut input, output) = child.stdin.take().zip(child.stdout.take()).context("it has pipes")?;
+    let mut lines = BufReader::new(output).lines().map_while(Result::ok).skip(1);
+    let mut ask = move |ticks: u32, from: u32| {
+        let request = serde_json::json!({"ticks": ticks, "from": from, "events": scenario.events}).to_string() + "\n";
+        input.write_all(request.as_bytes()).expect("the engine lives");
+        let frames = lines.by_ref().take_while(|line| !line.starts_with("{\"end\""));
+        frames.map(|frame| frame.matches("\"id\"").count() - frame.matches("tower\"").count()).collect::<Vec<_>>()
+    };
+    let troops = ask(scenario.ticks, 0);
+    let last = troops.len() as u32 - 1;
+    let seconds = timed(7, || ask(last, last)) - timed(7, || ask(1, 1));
+    drop(ask);
+    child.wait()?;
+    Ok(seconds * 1e9 / troops.iter().sum::<usize>() as f64)
+}
+
+fn race(peer: &str) -> Result<()> {
+    let commands =
+        [vec![env!("CARGO_BIN_EXE_jostle").into(), "serve".into()], shlex::split(peer).context("an unclosed quote")?];
+    let crowds = [(40, 8000, 400), (200, 15000, 200), (1000, 15000, 100), (3000, 15000, 60)];
+    let crowds = crowds.map(|(bodies, far, ticks)| (bodies.to_string(), battle(bodies, [8000, far], 0, ticks)));
+    for (name, scenario) in [("match".into(), battle(90, [8000, 8000], 80, 3600))].into_iter().chain(crowds) {
+        let (ours, theirs) = (served(&commands[0], &scenario)?, served(&commands[1], &scenario)?);
+        println!("{name}: ours {ours:.0} ns a troop a tick, the peer {theirs:.0}: {:.1} times", theirs / ours);
+    }
+    Ok(())
+}
+
+/// Only where the system says.
+fn resident_bytes() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    Some(1024.0 * status.split("VmRSS:").nth(1)?.split_whitespace().next()?.parse::<f64>().ok()?)
+}
+
+fn scale(folder: &std::path::Path) -> Result<()> {
+    for (bodies, times) in [(30_000, 10), (3000, 3), (300, 1)] {
+        let [width, height] = [8400, 15400].map(|half| (f64::from(half) * (f64::from(bodies) / 300.0).sqrt()) as i32);
+        let bridges: Vec<_> = (0..2 * times)
+            .map(|place| serde_json::json!({"x": (2 * place + 1) * width / (2 * times) - width, "width": 2400}))
+            .collect();
+        std::fs::write(
+            folder.join("arena.json"),
+            serde_json::json!({"half_width": width, "half_height": height, "bridges": bridges}).to_string(),
+        )?;
+        let (rules, scenario) = (Rules::load(folder)?, battle(bodies, [width, height], 0, 200));
+        let (before, (arena, troops), after) = (resident_bytes(), play(&rules, &scenario), resident_bytes());
+        let memory = after
+            .zip(before)
+            .filter(|_| times == 10)
+            .map(|(after, before)| format!(", {:.0} bytes a body", (after - before) / f64::from(bodies)));
+        drop(arena);
+        let nanoseconds = timed(3, || play(&rules, &scenario)) * 1e9 / troops;
+        println!("{bodies} at one density: {nanoseconds:.0} ns a troop a tick{}", memory.unwrap_or_default());
+    }
+    Ok(())
+}
+
+fn checks(folder: &std::path::Path) -> Result<()> {
+    let (rules, scenario) = (Rules::built_in(), battle(40, [8000, 8000], 0, 400));
+    let mut target = FuzzTarget::new(Catalog::built_in().open("arena", &Options::default())?, Focus::All, folder)?;
+    let [bare, checked] = [timed(200, || play(&rules, &scenario)), timed(200, || target.judge(&scenario, false))];
+    let [bare_ns, checked_ns] = [bare, checked].map(|seconds| seconds * 1e9 / play(&rules, &scenario).1);
+    println!(
+        "20v20: {bare_ns:.0} ns a troop a tick, {checked_ns:.0} with frames and checks: {:.2} times",
+        checked / bare
+    );
+    let arena = play(&rules, &Scenario { ticks: 100, ..scenario }).0;
+    println!("a snapshot of it: {:.0} ns", timed(20, || (0..1000).for_each(|_| _ = black_box(arena.clone()))) * 1e6);
+    Ok(())
+}
+
+fn sixteen_tanks() {
+    let drive = || {
+        let (mut tanks, mut rng) = (Tanks::new(tanks::Rules::built_in()), ChaCha8Rng::seed_from_u64(1));
+        let ids: Vec<_> =
+            (0..16).filter_map(|number| tanks.spawn(number % 3, Point::new(number as i32 % 2 * 8000, 0))).collect();
+        for _ in 0..20 {
+            ids.iter()
+                .for_each(|&id| _ = tanks.steer(id, Vector::new(rng.random_range(-9..10), rng.random_range(-9..10))));
+            (0..100).for_each(|_| tanks.step());
+        }
+        tanks
+    };
+    println!("16 tanks: {:.0} ns a tank a tick", timed(50, drive) * 1e9 / (16.0 * 2000.0));
+}
+
+/// A snake of 500, coiled in rows of 25, strikes with its whole body.
+fn strike(folder: &std::path::Path) -> Result<()> {
+    std::fs::write(folder.join("snake.json"), r#"{"width": 87, "height": 600, "snails": []}"#)?;
+    let coil =
+        |place: i32| Point::new(if place / 25 % 2 == 0 { place % 25 } else { 24 - place % 25 }, 550 + place / 25);
+    let mut grid = Snakes::new(snake::Rules::load(folder)?);
+    let id = grid.place(&(0..500).map(coil).collect::<Vec<_>>(), Vector::new(0, -1)).context("it fits")?;
+    let savings = grid.clone().strike(id, 499)?.savings;
+    println!(
+        "a Strike of a snake of 500 that saves {savings}: {:.1} µs",
+        timed(1000, || grid.clone().strike(id, 499)) * 1e6
+    );
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    scale(folder.path())?;
+    checks(folder.path())?;
+    sixteen_tanks();
+    strike(folder.path())?;
+    std::env::args().skip(1).filter(|argument| argument != "--bench").try_for_each(|peer| race(&peer))
+}
