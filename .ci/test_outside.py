@@ -18,7 +18,9 @@ MARKUP = "</script><img src=x onerror=alert(1)>"
 
 def jostle(folder, line, status):
     environment = os.environ | {"GITHUB_STEP_SUMMARY": ""}
-    done = subprocess.run([JOSTLE, *shlex.split(line)], cwd=folder, env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [JOSTLE, *shlex.split(line)], cwd=folder, env=environment, capture_output=True, text=True, check=False
+    )
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
 
