@@ -113,9 +113,8 @@ impl Arena {
     /// of the bodies never matters.
     #[inline(never)] // A debugger stops here.
     pub fn step(&mut self) {
-        if self.outcome().is_some() {
-            return;
-        }
+        // With no call to inline, a debugger stops in this frame.
+        let None = self.score.outcome else { return };
         self.tick += 1;
         self.deploy();
         self.fly_projectiles();

@@ -19,7 +19,7 @@ pub(super) struct Score {
     has_king: [bool; 2],
     /// Counted in ticks of income at the single rate.
     pub savings: [i32; 2],
-    outcome: Option<Outcome>,
+    pub outcome: Option<Outcome>,
 }
 
 impl Score {

@@ -58,8 +58,6 @@ impl DebugOptions {
                     "-ex",
                     &format!("run {arguments} < {input_path}"),
                 ]);
-                // The first instruction may belong to something that was inlined.
-                command.args(["-ex", &format!("frame function {function}")]);
                 command.args(own_arguments).arg("--args").arg(&words[0]);
             }
             match command.spawn() {
