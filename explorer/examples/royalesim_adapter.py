@@ -32,6 +32,8 @@ WORLD = {
     "events": ["spawn"],
     "teams": 2,
     "spawn_until": 0,
+    # Like the real game, it lets troops crowd deep into each other and wade at the bank.
+    "checks": {"overlap": False, "clip-through": {"depth": TILE / 2}},
 }
 
 

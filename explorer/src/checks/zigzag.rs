@@ -2,8 +2,9 @@
 
 use super::judge::Turn;
 use super::{Hearing, Invariant::Zigzag, countdown};
-use crate::engine::State;
+use crate::engine::{Rect, State};
 use crate::frames::Track;
+use crate::scenario::Point;
 
 /// The cosine of 170°. A turn sharper than that is as much to the left as to the right.
 const ABOUT_FACE: f64 = -0.985;
@@ -13,6 +14,8 @@ pub(super) struct Memory {
     /// The ticks of its recent alternating turns.
     turns: Vec<u32>,
     last_was_left: bool,
+    /// The solid that last turned it, if it is steered.
+    last_solid: Option<usize>,
 }
 
 impl Memory {
@@ -33,6 +36,11 @@ impl Memory {
             hearing.read(Zigzag, track, 1.0);
             return;
         }
+        // A steered body slides along whatever it meets, so only one solid at a time is to blame.
+        let solid = (track.steered != Point::ZERO).then(|| touched_solid(hearing, track)).flatten();
+        if solid.is_some() && std::mem::replace(&mut self.last_solid, solid) != solid {
+            self.turns.clear();
+        }
         let is_left = turn.cross > 0.0;
         let alternates = is_left != self.last_was_left || turn.dot < ABOUT_FACE * turn.scale;
         self.turns.retain(|&tick| alternates && f64::from(scene.tick - tick) < limits.zigzag_ticks);
@@ -47,4 +55,13 @@ impl Memory {
             hearing.blame(Zigzag, hearing.surroundings(track), &[track], margin, deed);
         }
     }
+}
+
+#[cold]
+fn touched_solid(hearing: &Hearing, track: &Track) -> Option<usize> {
+    let (at, reach) = (track.was.at, track.now.radius + track.top_speed());
+    let near = hearing.rules.stage.terrain(track.now.layer).near(Rect::new(at, at).grown(reach));
+    let (number, distance) =
+        near.map(|(number, solid)| (number, solid.distance(at))).min_by(|a, b| a.1.total_cmp(&b.1))?;
+    (distance < reach).then_some(number)
 }

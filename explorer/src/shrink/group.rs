@@ -46,21 +46,25 @@ impl Example {
 impl Group {
     /// For an example from which no event can go, so that whatever it holds is needed.
     pub fn of(example: &Example, world: &World) -> Self {
-        let (mut mobile, mut fixed, mut pushes, mut acts) = (0, 0, 0, None);
+        let (mut layers, mut fixed, mut pushes, mut acts) = (Vec::new(), 0, 0, None);
         for event in &example.scenario.events {
             match &event.action {
                 Action::Spawn { kind, .. } if world.kinds.get(kind).is_some_and(|kind| kind.is_fixed()) => fixed += 1,
-                Action::Spawn { .. } => mobile += 1,
+                Action::Spawn { kind, .. } => layers.extend(world.kinds.get(kind).map(|kind| &kind.layer)),
                 Action::Push { .. } => pushes += 1,
                 Action::Act { action, .. } => acts = acts.max(Some(action)),
                 Action::Remove { .. } | Action::Goto { .. } | Action::Steer { .. } => {}
             }
         }
-        let needs = match acts {
+        // Shrinking has tried the first kind in place of each other one, so another layer matters.
+        let plain = world.kinds.values().find(|kind| kind.spawn && !kind.is_fixed()).map(|kind| &kind.layer);
+        let other_layer = layers.iter().all(|&layer| Some(layer) != plain).then(|| layers.iter().min()).flatten();
+        let other_layer = other_layer.map(|layer| format!("the layer {layer}"));
+        let needs = match acts.map(Name::as_str).or(other_layer.as_deref()) {
             Some(action) => action,
             None if fixed > 0 => "a fixed body",
             None if pushes > 0 => "a push",
-            None if mobile > 1 => "several bodies",
+            None if layers.len() > 1 => "several bodies",
             None => "",
         };
         let Violation { invariant, cause, .. } = example.violation.clone();

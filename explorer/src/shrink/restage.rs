@@ -7,7 +7,7 @@ use anyhow::Result;
 use smol_str::format_smolstr;
 
 use super::Shrinker;
-use crate::engine::{Frame, Request};
+use crate::engine::{Frame, Kind, Request};
 use crate::scenario::{Action, Event, Scenario, Verb};
 
 /// How long before the failure a new start is tried.
@@ -19,10 +19,10 @@ const SHORT_TICKS: u32 = 40;
 impl Shrinker<'_> {
     pub(super) fn restage(&mut self) -> Result<bool> {
         let old = self.best.clone();
-        let (ticks, count) = (old.scenario.ticks, old.scenario.events.len());
+        let (ticks, count, fixed) = (old.scenario.ticks, old.scenario.events.len(), self.fixed_spawns());
         if !old.violation.has_exact_tick()
             || !self.field.world().takes(Verb::Spawn)
-            || ticks < SHORT_TICKS && count <= 2
+            || ticks < SHORT_TICKS && count <= 2 && fixed == 0
         {
             return Ok(false);
         }
@@ -38,13 +38,25 @@ impl Shrinker<'_> {
             {
                 self.delete_events()?;
                 let (new_ticks, new_count) = (self.best.scenario.ticks, self.best.scenario.events.len());
-                if new_count < count || new_count == count && new_ticks < ticks - ticks / 4 {
+                // Rid of a fixed body that only bred the others, it joins the plain cases of its bug.
+                let is_plainer = fixed > 0 && self.fixed_spawns() == 0 && new_count <= count + 1;
+                if is_plainer || new_count < count || new_count == count && new_ticks < ticks - ticks / 4 {
                     return Ok(true);
                 }
                 self.best = old.clone();
             }
         }
         Ok(false)
+    }
+
+    fn fixed_spawns(&self) -> usize {
+        let is_fixed = |kind| self.field.world().kinds.get(kind).is_some_and(Kind::is_fixed);
+        self.best
+            .scenario
+            .events
+            .iter()
+            .filter(|event| matches!(&event.action, Action::Spawn { kind, .. } if is_fixed(kind)))
+            .count()
     }
 
     /// A scenario that sets `frame` up at tick 0 and goes on as `old` did.

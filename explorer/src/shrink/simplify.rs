@@ -57,15 +57,15 @@ impl Shrinker<'_> {
             used.extend(if let Action::Spawn { kind, .. } = action { Some(kind.clone()) } else { None })
         });
         for old in used.into_iter().unique() {
-            let is_fixed = world.kinds[&old].is_fixed();
-            let Some((plain, _)) = world.kinds.iter().find(|(_, kind)| kind.spawn && kind.is_fixed() == is_fixed)
-            else {
-                continue;
-            };
-            has_changed |= self.attempt_plainer(self.changed(|action| match action {
-                Action::Spawn { kind, .. } if *kind == old => *kind = plain.clone(),
-                _ => {}
-            }))?;
+            // A fixed body may matter only for the mobile ones that it breeds.
+            for is_fixed in [false, world.kinds[&old].is_fixed()].into_iter().dedup() {
+                let plain = world.kinds.iter().find(|(_, kind)| kind.spawn && kind.is_fixed() == is_fixed);
+                let Some((plain, _)) = plain else { continue };
+                has_changed |= self.attempt_plainer(self.changed(|action| match action {
+                    Action::Spawn { kind, .. } if *kind == old => *kind = plain.clone(),
+                    _ => {}
+                }))?;
+            }
         }
         Ok(has_changed)
     }

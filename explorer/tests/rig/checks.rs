@@ -123,6 +123,24 @@ fn zigzag() {
 }
 
 #[test]
+fn a_steered_body_may_slide_off_one_solid_and_then_another() {
+    let zigzags = |solids: Value| {
+        let mut lines = vec![
+            json!({"world": {"name": "lane", "bounds": [-900, -900, 900, 900], "kinds": world()["kinds"], "solids": solids}}),
+        ];
+        for (tick, mut bodies) in saw(4, 40.0).into_iter().enumerate() {
+            bodies[0]["name"] = "a".into();
+            let events = (tick == 0).then(|| json!([{"tick": 0, "do": "steer", "body": "a", "toward": [1, 0]}]));
+            lines.push(json!({"tick": tick, "bodies": bodies, "events": events}));
+        }
+        let trace: String = lines.iter().map(|line| format!("{line}\n")).collect();
+        jostle::check(std::io::Cursor::new(trace), &Default::default()).unwrap().violations.len()
+    };
+    assert_eq!(zigzags(json!([{"rect": [-200, 100, 200, 110]}])), 1);
+    assert_eq!(zigzags(json!([{"rect": [-200, 100, 40, 110]}, {"rect": [45, -110, 200, -95]}])), 0);
+}
+
+#[test]
 fn jitter() {
     let shake = |reversals: i32, by: f64| {
         path((0..reversals + 2).map(|step| [by * f64::from(step % 2), 0.0]), |at| body(1, "walker", at, "forced"))
