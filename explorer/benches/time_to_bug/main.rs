@@ -83,7 +83,12 @@ impl Heat {
     fn fuzz(&self, reports: &Path) -> Result<Option<f64>> {
         let mut command = Command::new(fuzz_binary(self.fault.world())?);
         command.args([format!("-seed={}", self.seed), format!("-max_total_time={}", self.cap.as_secs())]);
-        command.env("JOSTLE_FAULT", self.fault.name()).env("JOSTLE_UNGUIDED", "1").env("JOSTLE_REPORTS", reports);
+        // Up to 24 events from the start, as the other contenders have.
+        command
+            .args(["-max_len=192", "-len_control=0"])
+            .env("JOSTLE_FAULT", self.fault.name())
+            .env("JOSTLE_UNGUIDED", "1")
+            .env("JOSTLE_REPORTS", reports);
         let mut child = command.current_dir(reports).stderr(Stdio::piped()).spawn()?;
         let mut lines = BufReader::new(child.stderr.take().context("it has a pipe")?).lines().map_while(Result::ok);
         ensure!(lines.any(|line| line.contains("Seed:")), "the fuzz target did not start");

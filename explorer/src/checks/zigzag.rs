@@ -37,9 +37,10 @@ impl Memory {
             return;
         }
         // A steered body slides along whatever it meets, so only one solid at a time is to blame.
-        let solid = (track.steered != Point::ZERO).then(|| touched_solid(hearing, track)).flatten();
-        if solid.is_some() && std::mem::replace(&mut self.last_solid, solid) != solid {
-            self.turns.clear();
+        for at in [track.was.at, track.now.at].into_iter().filter(|_| track.steered != Point::ZERO) {
+            if touched_solid(hearing, track, at).is_some_and(|solid| self.last_solid.replace(solid) != Some(solid)) {
+                self.turns.clear();
+            }
         }
         let is_left = turn.cross > 0.0;
         let alternates = is_left != self.last_was_left || turn.dot < ABOUT_FACE * turn.scale;
@@ -58,8 +59,8 @@ impl Memory {
 }
 
 #[cold]
-fn touched_solid(hearing: &Hearing, track: &Track) -> Option<usize> {
-    let (at, reach) = (track.was.at, track.now.radius + track.top_speed());
+fn touched_solid(hearing: &Hearing, track: &Track, at: Point) -> Option<usize> {
+    let reach = track.now.radius + track.top_speed();
     let near = hearing.rules.stage.terrain(track.now.layer).near(Rect::new(at, at).grown(reach));
     let (number, distance) =
         near.map(|(number, solid)| (number, solid.distance(at))).min_by(|a, b| a.1.total_cmp(&b.1))?;

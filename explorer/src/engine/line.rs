@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -72,7 +72,9 @@ impl Line {
                 if !packed.contains("\"bodies\":[") && !packed.contains("\"world\":{") {
                     return Ok(Self::Chatter);
                 }
-                json::parse(text.as_bytes())?
+                // The caller knows which line this is.
+                json::parse(text.as_bytes())
+                    .map_err(|error| anyhow!(error.to_string().replace("at line 1 column", "at column")))?
             }
         };
         Ok(match fields {

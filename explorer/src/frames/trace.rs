@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
@@ -28,19 +29,37 @@ struct Lines {
     reader: Box<dyn BufRead>,
     /// Each with whether it had its line end.
     parsed: VecDeque<(Result<Line>, bool)>,
+    ahead: Option<Receiver<Vec<(Result<Line>, bool)>>>,
+    is_read_whole: bool,
     number: u64,
     was_cut: bool,
 }
 
 impl Lines {
+    /// Takes the batch that was being parsed, and starts on the next while that one is judged.
+    fn advance(&mut self) -> Result<()> {
+        let (mut batch, mut bytes, mut size) = (Vec::new(), Vec::new(), 0);
+        while size < BATCH_BYTES && !self.is_read_whole {
+            self.is_read_whole = !line::read(&mut self.reader, &mut bytes)?;
+            size += bytes.len() + size_of::<Line>();
+            batch.extend((!self.is_read_whole).then(|| bytes.clone()));
+        }
+        self.parsed = self.ahead.take().map_or(Ok(Vec::new()), |ahead| ahead.recv())?.into();
+        let parse_all = move || batch.par_iter().map(|bytes| parse(bytes)).collect::<Vec<_>>();
+        // Pages are built on the pool's own threads, which must not all wait for it.
+        if self.is_read_whole || rayon::current_thread_index().is_some() {
+            self.parsed.extend(parse_all());
+        } else {
+            let (sender, ahead) = channel();
+            rayon::spawn(move || _ = sender.send(parse_all()));
+            self.ahead = Some(ahead);
+        }
+        Ok(())
+    }
+
     fn next(&mut self) -> Result<Option<Line>> {
-        if self.parsed.is_empty() {
-            let (mut batch, mut bytes, mut size) = (Vec::new(), Vec::new(), 0);
-            while size < BATCH_BYTES && line::read(&mut self.reader, &mut bytes)? {
-                size += bytes.len() + size_of::<Line>();
-                batch.push(bytes.clone());
-            }
-            self.parsed = batch.par_iter().map(|bytes| parse(bytes)).collect::<Vec<_>>().into();
+        while self.parsed.is_empty() && !self.is_read_whole {
+            self.advance()?;
         }
         let Some((line, is_whole)) = self.parsed.pop_front() else { return Ok(None) };
         self.number += 1;
@@ -68,7 +87,8 @@ impl Trace {
     }
 
     pub fn new(name: String, reader: Box<dyn BufRead>) -> Result<Self> {
-        let mut lines = Lines { reader, parsed: VecDeque::new(), number: 0, was_cut: false };
+        let mut lines =
+            Lines { reader, parsed: VecDeque::new(), ahead: None, is_read_whole: false, number: 0, was_cut: false };
         let world = loop {
             match lines.next().context(name.clone())? {
                 Some(Line::World(world)) => break Arc::from(world),

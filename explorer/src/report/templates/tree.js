@@ -1,12 +1,12 @@
 // Draws the explorer's edges. The scripts beside this page call `tree.head`, `tree.lines` and `tree.inputs`.
 
 const [PARTS, POLL_MS, BUDGET_MS, MOST_BUTTONS] = [9999, 1000, 25, 60];
-const state = { head: null, chunks: [], inputs: new Map(), failing: [], count: 0, chosen: null, timer: null, raster: null };
+const state = { head: null, chunks: [], inputs: new Map(), failing: [], buttons: new Map(), count: 0, chosen: null, timer: null, raster: null };
 let map;
 
 function load(name) {
   return new Promise((resolve) => {
-    const script = Object.assign(document.createElement("script"), { src: name });
+    const script = Object.assign(document.createElement("script"), { src: name, async: false });
     script.onload = script.onerror = () => resolve(script.remove());
     document.head.append(script);
   });
@@ -32,9 +32,10 @@ const tree = {
 
 function addFailing(edge, invariant) {
   state.failing.push(edge);
+  const alike = state.buttons.get(invariant) ?? 0;
+  if (alike >= 6 || byId("failing").childElementCount >= MOST_BUTTONS) return;
+  state.buttons.set(invariant, alike + 1);
   byId("failures").hidden = false;
-  const alike = [...byId("failing").children].filter((button) => button.title === invariant).length;
-  if (alike >= 6 || byId("failing").children.length >= MOST_BUTTONS) return;
   const textContent = `✗ ${invariant} ${edge.chunk.first + edge.place}`;
   byId("failing").append(Object.assign(document.createElement("button"), { textContent, title: invariant, onclick: () => choose(edge) }));
 }
@@ -42,10 +43,9 @@ function addFailing(edge, invariant) {
 async function follow() {
   await load(`head.js?${Date.now()}`);
   const { head } = state;
-  for (let number = state.chunks.length; number < (head?.chunks ?? 0); number++) {
-    await load(`lines-${head.key}-${number}.js`);
-    map.redraw();
-  }
+  // They load side by side, and run in order.
+  const numbers = Array.from({ length: head?.chunks ?? 0 }, (_, number) => number).slice(state.chunks.length);
+  await Promise.all(numbers.map((number) => load(`lines-${head.key}-${number}.js`)));
   if (head) {
     const [kept, grown] = [state.count, head.grown_edges].map((count) => count.toLocaleString("en"));
     const all = kept === grown ? `${kept} edges` : `${kept} of ${grown} edges (the first ones, then the ways to failures)`;
