@@ -57,8 +57,16 @@ impl<'a> Composer<'a> {
     /// Adds up to `count` moves, some ticks apart or none.
     pub fn improvise(&mut self, count: usize) {
         for number in 0..count {
-            if number > 0 && self.rng.random() && self.field.world().spawn_until.is_none_or(|last| last != self.tick) {
-                self.tick += self.scale(1.0, f64::from(self.swarm.longest_edge_ticks) / 2.0) as u32;
+            if number > 0
+                && self.rng.random_bool(if self.is_aimed() {
+                    3.0 / f64::from(self.swarm.most_moves).min(12.0)
+                } else {
+                    0.5
+                })
+                && self.field.world().spawn_until.is_none_or(|last| last != self.tick)
+            {
+                self.tick +=
+                    self.scale(1.0, f64::from(self.swarm.longest_edge_ticks * 3 / self.swarm.most_moves)) as u32;
             }
             if !self.swarm.routines.is_empty() && self.rng.random_bool(0.3) && self.perform().is_some() {
                 continue;
@@ -91,7 +99,7 @@ impl<'a> Composer<'a> {
     /// Does `verb` to the focus, here and now. A spawn lands on it.
     pub fn poke(&mut self, verb: Verb) -> Option<()> {
         let actor = self.actors.iter().find(|actor| actor.id == self.focus)?.clone();
-        let (kind, team) = (self.kind()?, self.team());
+        let (kind, team) = (self.fixed_kind().filter(|_| self.rng.random()).or(self.kind())?, self.team());
         if verb == Verb::Spawn { self.spawn(kind, team, actor.at, None) } else { self.act_on(&actor, verb, None) }
     }
 
@@ -174,7 +182,7 @@ impl<'a> Composer<'a> {
         self.room() > 0 && self.field.world().spawn_until.is_none_or(|last| self.tick <= last)
     }
 
-    /// How many more bodies this tree allows.
+    /// How many more bodies this branch allows.
     pub fn room(&self) -> usize {
         // One spawn may make many bodies, of which only one has the name.
         let is_spawned = |actor: &&Actor| actor.name.as_ref().is_some_and(|name| !self.field.standing.contains(name));

@@ -11,11 +11,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::{Field, Rng};
 use crate::checks::Verdict;
 use crate::frames::{Scene, Track};
-use crate::scenario::{Point, Verb};
+use crate::scenario::{Name, Point, Verb};
 
 /// A margin below this is a near miss.
 const NEAR_MISS: f64 = 0.45;
 const MARGIN_LEVELS: f64 = 20.0;
+/// For each verb and sort of change.
+const MOST_POKES: u32 = 4;
 const MOST_LEADS: usize = 64;
 const TOURNAMENT: usize = 6;
 
@@ -54,6 +56,8 @@ pub(super) struct Guide {
     /// The earliest tick at which each cell of ground was reached.
     arrivals: FxHashMap<usize, u32>,
     places: RTree<GeomWithData<[f64; 2], (usize, i64)>>,
+    /// The level of each invariant's nearest miss.
+    lowest: FxHashMap<Name, i32>,
     claims: Vec<Claim>,
     agenda: Vec<Lead>,
     last: Option<Lead>,
@@ -63,12 +67,12 @@ pub(super) struct Guide {
 
 impl Guide {
     pub fn new(field: &Field, rng: &mut Rng) -> Self {
-        let mut weights = [(); 4].map(|()| 1 << rng.random_range(0..3));
+        let mut weights = [6, 1, 4, 2].map(|weight| weight << rng.random_range(0..2));
         if !field.world().spawn_areas.is_empty() {
-            weights = [1, 8 * weights[1], 4 * weights[2], 2 * weights[3]];
+            weights = [2, 8 * weights[1], weights[2], weights[3]];
         }
-        let (cells, arrivals, places, claims, agenda, last) = Default::default();
-        Self { cells, arrivals, places, claims, agenda, last, weights }
+        let (cells, arrivals, places, lowest, claims, agenda, last) = Default::default();
+        Self { cells, arrivals, places, lowest, claims, agenda, last, weights }
     }
 
     pub fn choose(&mut self, field: &Field, rng: &mut Rng) -> Lead {
@@ -128,14 +132,16 @@ impl Guide {
             {
                 let tries =
                     self.count(FxBuildHasher.hash_one((verb, track.is_fixed, track.was.state, track.now.state)));
-                self.agenda.extend((tries <= 4).then(|| lead(cued, Intent::Poke(verb))));
+                self.agenda.extend((tries <= MOST_POKES).then(|| lead(cued, Intent::Poke(verb))));
             }
         }
         for (name, closest) in verdict.closest().filter(|(_, closest)| closest.margin < NEAR_MISS) {
-            let level = (closest.margin * MARGIN_LEVELS) as i32;
-            if self.count(FxBuildHasher.hash_one((name, level))) <= 2 {
-                let intents = [Intent::Improvise, Intent::Vary, Intent::Vary, Intent::Wait];
-                self.agenda.extend(intents.map(|intent| lead(closest.body, intent)));
+            // Most near misses are an engine's everyday behaviour, so only a new low is followed up.
+            let (level, lowest) =
+                ((closest.margin * MARGIN_LEVELS) as i32, self.lowest.entry(name).or_insert(i32::MAX));
+            if level < *lowest {
+                *lowest = level;
+                self.agenda.extend([Intent::Vary, Intent::Wait].map(|intent| lead(closest.body, intent)));
             }
         }
         self.agenda.drain(..self.agenda.len().saturating_sub(MOST_LEADS));

@@ -29,8 +29,8 @@ use crate::scenario::Scenario;
 type Rng = rand_chacha::ChaCha8Rng;
 
 /// The edges of the smallest tree, and how many times that may double.
-const LEAST_EDGES: u64 = 32;
-const MOST_DOUBLINGS: u32 = 8;
+const LEAST_EDGES: u64 = 64;
+const MOST_DOUBLINGS: u32 = 7;
 
 /// How the search picks what to try next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -66,7 +66,7 @@ impl Failure {
     }
 }
 
-/// The edges of tree `number`, in Luby's sequence 1 1 2 1 1 2 4 … Small trees try many swarms, large
+/// The edges of tree `number`, in Luby's sequence 1 1 2 1 1 2 4 … Small trees start afresh often, large
 /// ones go deep, and each size gets the same share of the time.
 pub(crate) fn tree_size(number: u64) -> u64 {
     let mut place = number % ((2 << MOST_DOUBLINGS) - 1) + 1;

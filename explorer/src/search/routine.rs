@@ -13,12 +13,10 @@ pub(super) enum Routine {
     Churn,
     /// A body turns and turns again, quickly, and then acts.
     Manoeuvre,
-    /// An earlier spawn again, so that a second body takes the first one's way over changed ground.
-    Encore,
 }
 
 impl Routine {
-    pub const ALL: [Self; 4] = [Self::Clearing, Self::Churn, Self::Manoeuvre, Self::Encore];
+    pub const ALL: [Self; 3] = [Self::Clearing, Self::Churn, Self::Manoeuvre];
 }
 
 impl Composer<'_> {
@@ -35,11 +33,6 @@ impl Composer<'_> {
             }
             Routine::Churn if world.takes(Verb::Remove) => self.churn(),
             Routine::Manoeuvre if world.takes(Verb::Steer) => self.manoeuvre(),
-            Routine::Encore => {
-                let event = self.rng.random_range(0..self.events.len().max(1));
-                let Action::Spawn { kind, team, at, .. } = &self.events.get(event)?.action else { return None };
-                self.spawn(world.kinds.get_index_of(kind)?, *team, *at, None)
-            }
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
-//! Swarm testing: each tree leaves out a random part of what it could do.
+//! Swarm testing: each branch from the root leaves out a random part of what it could do.
 //!
-//! A bug that needs a lot of one thing, or none of another, is then common in some trees. And a
+//! A bug that needs a lot of one thing, or none of another, is then common in some branches. And a
 //! common shallow bug cannot end every path before a rare one shows.
 
 use rand::RngExt;
@@ -18,12 +18,16 @@ pub(super) struct Swarm {
     pub layouts: Vec<Layout>,
     pub anchors: Vec<Anchor>,
     pub nudges: Vec<Nudge>,
-    /// The one team of every spawn, in a tree where nobody fights.
+    /// The one team of every spawn, in a branch where nobody fights.
     pub team: Option<u32>,
     pub routines: Vec<Routine>,
-    /// Every point is a multiple of this, in a tree that looks for the borders of an engine's cells.
+    /// Every point is a multiple of this, in a branch that looks for the borders of an engine's cells.
     pub lattice: Option<f64>,
     pub most_bodies: usize,
+    /// An edge has from a sixth of this many moves up.
+    pub most_moves: u32,
+    /// The ticks of the longest edge over those of the shortest.
+    pub spread: f64,
     pub longest_edge_ticks: u32,
     pub horizon_ticks: u32,
 }
@@ -46,7 +50,35 @@ fn lattice(field: &Field, rng: &mut Rng) -> f64 {
 }
 
 impl Swarm {
+    /// Half are narrow, and half broad.
     pub fn new(field: &Field, rng: &mut Rng) -> Self {
+        let narrow = Self::narrow(field, rng);
+        if rng.random() {
+            return narrow;
+        }
+        // Many single bodies in one long run share the cost of its ticks, and meet in ways that nobody planned.
+        let all = Self::uniform(field);
+        let fixed = field.fixed_kinds.iter().cycle().take(field.mobile_kinds.len() / 6);
+        Self {
+            kinds: all.kinds.iter().chain(fixed).copied().collect(),
+            verbs: all.verbs,
+            layouts: [Layout::Single; 16].into_iter().chain(narrow.layouts).collect(),
+            anchors: [Anchor::Anywhere; 4]
+                .into_iter()
+                .chain([Anchor::Body, Anchor::Used, Anchor::Used])
+                .chain(Anchor::ALL)
+                .collect(),
+            nudges: [Nudge::None; 3].into_iter().chain(Nudge::ALL).collect(),
+            routines: vec![Routine::Clearing],
+            most_bodies: all.most_bodies.min(12),
+            most_moves: all.most_moves,
+            spread: 4.0,
+            longest_edge_ticks: field.horizon_ticks.min(1200) / 2,
+            ..narrow
+        }
+    }
+
+    fn narrow(field: &Field, rng: &mut Rng) -> Self {
         let world = field.world();
         let mut kinds = some_of(rng, &field.mobile_kinds);
         if rng.random_bool(0.5) || kinds.is_empty() {
@@ -71,6 +103,8 @@ impl Swarm {
             most_bodies: crowd
                 .min(*[2, 3, 4, 6, 8, 16, 32, 64].choose_weighted(rng, |&count| 1000 / (count + 4)).unwrap_or(&8))
                 .max(1),
+            most_moves: 6,
+            spread: 16.0,
             longest_edge_ticks: (field.horizon_ticks.min(1200) >> rng.random_range(1..=4)).max(8),
             horizon_ticks: field.horizon_ticks * if rng.random_bool(0.1) { 4 } else { 1 },
         }
@@ -81,7 +115,12 @@ impl Swarm {
         let world = field.world();
         Self {
             kinds: [&field.mobile_kinds[..], &field.fixed_kinds].concat(),
-            verbs: world.events.clone(),
+            verbs: world
+                .events
+                .iter()
+                .copied()
+                .filter(|&verb| verb != Verb::Act || !world.actions.is_empty())
+                .collect(),
             layouts: vec![Layout::Single],
             anchors: vec![Anchor::Anywhere],
             nudges: vec![Nudge::None],
@@ -89,7 +128,9 @@ impl Swarm {
             routines: Vec::new(),
             lattice: None,
             most_bodies: world.crowd_limit.unwrap_or(usize::MAX).min(32),
-            longest_edge_ticks: field.horizon_ticks / 8,
+            most_moves: 24,
+            spread: 16.0,
+            longest_edge_ticks: field.horizon_ticks / 2,
             horizon_ticks: field.horizon_ticks,
         }
     }

@@ -2,6 +2,7 @@
 //! some ticks of the engine's real step code.
 
 use std::ops::ControlFlow;
+use std::rc::Rc;
 
 use anyhow::Result;
 use rand::seq::IndexedRandom;
@@ -21,7 +22,7 @@ use crate::scenario::{Event, Point, Scenario};
 const MOST_HELD_BODIES: usize = 100_000;
 
 /// The share of the ticks that goes to the checks across runs.
-const ACROSS_RUNS_SHARE: f64 = 0.25;
+const ACROSS_RUNS_SHARE: f64 = 0.35;
 
 struct Vertex {
     /// The edge that ends here. The root has none.
@@ -29,6 +30,8 @@ struct Vertex {
     parent: usize,
     judge: Judge,
     snapshot: Option<Snapshot>,
+    /// That of the edge that ends here.
+    swarm: Rc<Swarm>,
     has_waited: bool,
 }
 
@@ -101,7 +104,8 @@ struct Plan {
 pub(crate) struct Tree<'a> {
     field: &'a Field,
     rng: Rng,
-    swarm: Swarm,
+    /// That of the edge in hand.
+    swarm: Rc<Swarm>,
     guide: Guide,
     vertices: Vec<Vertex>,
     held_bodies: usize,
@@ -117,9 +121,15 @@ impl<'a> Tree<'a> {
     pub fn new(field: &'a Field, root: &Judge, seed: u64, stream: u64) -> Self {
         let mut rng = Rng::seed_from_u64(seed);
         rng.set_stream(stream);
-        let swarm =
-            if field.strategy == Strategy::Random { Swarm::uniform(field) } else { Swarm::new(field, &mut rng) };
-        let vertices = vec![Vertex { edge: None, parent: 0, judge: root.clone(), snapshot: None, has_waited: false }];
+        let swarm = Rc::new(Swarm::uniform(field));
+        let vertices = vec![Vertex {
+            edge: None,
+            parent: 0,
+            judge: root.clone(),
+            snapshot: None,
+            swarm: swarm.clone(),
+            has_waited: false,
+        }];
         let (guide, (held_bodies, is_unsteady, events, harvest)) = (Guide::new(field, &mut rng), Default::default());
         Self { field, rng, swarm, guide, vertices, held_bodies, is_unsteady, events, harvest }
     }
@@ -155,7 +165,14 @@ impl<'a> Tree<'a> {
             self.held_bodies += scene.tracks.len() + 4;
             self.guide.note(self.field, self.vertices.len(), scene, &trial.verdict, cued);
             let edge = Some(self.harvest.edges.len() - 1);
-            self.vertices.push(Vertex { edge, parent: plan.vertex, judge: trial.judge, snapshot, has_waited: false });
+            self.vertices.push(Vertex {
+                edge,
+                parent: plan.vertex,
+                judge: trial.judge,
+                snapshot,
+                swarm: self.swarm.clone(),
+                has_waited: false,
+            });
         }
         Ok(failures)
     }
@@ -187,10 +204,16 @@ impl<'a> Tree<'a> {
         self.events.clear();
         path.iter().for_each(|vertex| self.events.extend_from_slice(events_to(vertex)));
         let (vertex, prefix) = (path[kept - 1], path[..kept].iter().map(|vertex| events_to(vertex).len()).sum());
+        let is_new_swarm = self.field.strategy == Strategy::Rrt && chosen == 0;
+        self.swarm = if is_new_swarm {
+            Rc::new(Swarm::new(self.field, &mut self.rng))
+        } else {
+            self.vertices[chosen].swarm.clone()
+        };
         let scene = &self.vertices[vertex].judge.scene;
         let mut composer = Composer::new(self.field, &self.swarm, &mut self.rng, &mut self.events, scene);
         let longest = f64::from(self.swarm.longest_edge_ticks);
-        let mut rest = composer.scale(longest / 16.0, longest);
+        let mut rest = composer.scale(longest / self.swarm.spread, longest);
         composer.focus = focus;
         match intent {
             _ if !composer.is_aimed() => {
@@ -199,7 +222,8 @@ impl<'a> Tree<'a> {
                 rest = f64::from(self.swarm.horizon_ticks) * composer.rng.random::<f64>();
             }
             Intent::Improvise => {
-                let count = composer.scale(1.0, 6.0) as usize;
+                let most = f64::from(self.swarm.most_moves);
+                let count = composer.scale(most / 6.0, most) as usize;
                 composer.improvise(count);
             }
             Intent::HeadFor(point) => composer.head_for(point),
