@@ -51,7 +51,8 @@ impl Segment {
         let (before, after) = (other.side(self.from).signum(), other.side(self.to).signum());
         if (before, after) == (0, 0) {
             // Along one line, it could step on at an end and leave by the other side.
-            let reaches = [other.from, other.to].into_iter().any(|end| self.bounds().contains(end));
+            let reaches =
+                [other.from, other.to].into_iter().any(|end| self.side(end) == 0 && self.bounds().contains(end));
             return reaches && !other.bounds().contains(self.from);
         }
         before != 0 && before != after && self.side(other.from).signum() * self.side(other.to).signum() <= 0

@@ -60,12 +60,13 @@ impl Group {
         let plain = world.kinds.values().find(|kind| kind.spawn && !kind.is_fixed()).map(|kind| &kind.layer);
         let other_layer = layers.iter().all(|&layer| Some(layer) != plain).then(|| layers.iter().min()).flatten();
         let other_layer = other_layer.map(|layer| format!("the layer {layer}"));
-        let needs = match acts.map(Name::as_str).or(other_layer.as_deref()) {
-            Some(action) => action,
-            None if fixed > 0 => "a fixed body",
-            None if pushes > 0 => "a push",
-            None if layers.len() > 1 => "several bodies",
-            None => "",
+        let needs = match (acts, &other_layer) {
+            (Some(action), _) => action,
+            _ if fixed > 0 => "a fixed body",
+            _ if pushes > 0 => "a push",
+            (_, Some(layer)) => layer,
+            _ if layers.len() > 1 => "several bodies",
+            _ => "",
         };
         let Violation { invariant, cause, .. } = example.violation.clone();
         Self { invariant, cause, needs: needs.into() }

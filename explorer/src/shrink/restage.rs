@@ -33,9 +33,10 @@ impl Shrinker<'_> {
         })?;
         for frame in frames.iter().skip(1).rev() {
             let candidate = self.starting_at(&old.scenario, &frames[0], frame);
-            if candidate.events.len() <= 2 * count + 8
-                && self.attempt_by(candidate, ticks - frame.tick + super::LATENESS_TICKS)?
-            {
+            // A clock that was running toward a limit starts again.
+            let latest =
+                ticks.min(ticks - frame.tick + self.field.rules.limits.stuck_ticks as u32) + super::LATENESS_TICKS;
+            if candidate.events.len() <= 2 * count + 8 && self.attempt_by(candidate, latest)? {
                 self.delete_events()?;
                 let (new_ticks, new_count) = (self.best.scenario.ticks, self.best.scenario.events.len());
                 // Rid of a fixed body that only bred the others, it joins the plain cases of its bug.
