@@ -3,7 +3,7 @@
 
 use jostle_fuzz::{Edits, edited};
 
-const SAMPLE: &[u8] = include_bytes!("../../explorer/tests/formats/1/scenario.json");
+const SAMPLE: &[u8] = include_bytes!("../samples/scenario.json");
 
 libfuzzer_sys::fuzz_target!(|edits: Edits| {
     if let Ok(scenario) = jostle::Scenario::parse(&edited(SAMPLE, edits)) {

@@ -6,8 +6,8 @@ use jostle_engine::arena::{Arena, Rules, Team};
 use jostle_fuzz::{Edits, edited};
 
 const FILES: [(&str, &[u8]); 2] = [
-    ("arena.json", include_bytes!("../../data/arena.json")),
-    ("cards_stats_characters.json", include_bytes!("../../data/cards_stats_characters.json")),
+    ("arena.json", include_bytes!("../samples/arena.json")),
+    ("cards_stats_characters.json", include_bytes!("../samples/characters.json")),
 ];
 
 libfuzzer_sys::fuzz_target!(|input: (bool, Edits)| {
