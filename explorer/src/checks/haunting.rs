@@ -29,8 +29,17 @@ struct Site {
 struct Grave {
     site: Site,
     tick: u32,
-    /// The id of the body on its rim, where that came from, and its steps so far.
-    visitor: Option<(i64, Point, u32)>,
+    visitor: Option<Visitor>,
+}
+
+/// A body on the rim.
+#[derive(Clone, Copy)]
+struct Visitor {
+    id: i64,
+    goal: Option<Point>,
+    /// From the centre to where it came on to the rim.
+    first: Point,
+    steps: u32,
 }
 
 #[derive(Clone, Default)]
@@ -81,8 +90,17 @@ impl Grave {
             hearing.read(Haunting, track, 1.0);
             return;
         }
-        let (_, first, steps) = self.visitor.filter(|visitor| visitor.0 == track.id).unwrap_or((track.id, out, 0));
-        self.visitor = Some((track.id, first, steps + 1));
+        // A new goal or a new obstacle may bend a straight walk just here.
+        let goes_on =
+            |old: &Visitor| old.id == track.id && hearing.is_steady(track, old.goal) && !hearing.scene.fixed_changed;
+        let visitor = self.visitor.filter(goes_on).unwrap_or(Visitor {
+            id: track.id,
+            goal: track.now.goal,
+            first: out,
+            steps: 0,
+        });
+        let Visitor { first, steps, .. } = visitor;
+        self.visitor = Some(Visitor { steps: steps + 1, ..visitor });
         let margin =
             countdown((steps + 1).into(), hearing.limits.haunting_steps).max(1.0 - first.cross(out).abs() / LEAST_ARC);
         if hearing.read(Haunting, track, margin) {

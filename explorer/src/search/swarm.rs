@@ -50,10 +50,15 @@ fn lattice(field: &Field, rng: &mut Rng) -> f64 {
 }
 
 impl Swarm {
-    /// Half are narrow, and half broad.
-    pub fn new(field: &Field, rng: &mut Rng) -> Self {
+    /// Half are narrow, and half broad. Where `failing`, a share of the edges, is high, a crowd only
+    /// meets the common bugs again, so more are a few bodies that have time to meet a rare one.
+    pub fn new(field: &Field, rng: &mut Rng, failing: f64) -> Self {
         let narrow = Self::narrow(field, rng);
-        if rng.random() {
+        let longest_edge_ticks = field.horizon_ticks.min(1200) / 2;
+        if rng.random_bool((2.0 * failing).min(0.75)) {
+            let most_bodies = narrow.most_bodies.min(rng.random_range(2..=3));
+            return Self { most_bodies, spread: 4.0, longest_edge_ticks, ..narrow };
+        } else if rng.random() {
             return narrow;
         }
         // Many single bodies in one long run share the cost of its ticks, and meet in ways that nobody planned.
@@ -73,7 +78,7 @@ impl Swarm {
             most_bodies: all.most_bodies.min(12),
             most_moves: all.most_moves,
             spread: 4.0,
-            longest_edge_ticks: field.horizon_ticks.min(1200) / 2,
+            longest_edge_ticks,
             ..narrow
         }
     }

@@ -109,6 +109,7 @@ pub(crate) struct Tree<'a> {
     guide: Guide,
     vertices: Vec<Vertex>,
     held_bodies: usize,
+    failed_edges: usize,
     /// The engine did not come back to a vertex, so every edge is judged from frame 0.
     is_unsteady: bool,
     /// The scenario of the edge in hand.
@@ -130,8 +131,9 @@ impl<'a> Tree<'a> {
             swarm: swarm.clone(),
             has_waited: false,
         }];
-        let (guide, (held_bodies, is_unsteady, events, harvest)) = (Guide::new(field, &mut rng), Default::default());
-        Self { field, rng, swarm, guide, vertices, held_bodies, is_unsteady, events, harvest }
+        let (guide, (held_bodies, failed_edges, is_unsteady, events, harvest)) =
+            (Guide::new(field, &mut rng), Default::default());
+        Self { field, rng, swarm, guide, vertices, held_bodies, failed_edges, is_unsteady, events, harvest }
     }
 
     /// Grows one edge, and gives what broke on it.
@@ -160,6 +162,7 @@ impl<'a> Tree<'a> {
         let scenario = || Scenario { ticks: plan.ticks, ..self.last_scenario() };
         let failures: Vec<_> =
             violations.iter().map(|violation| Failure::new(scenario(), violation.clone(), scene)).collect();
+        self.failed_edges += usize::from(!failures.is_empty());
         let can_go_on = failures.is_empty() && !trial.is_over && last_tick < self.swarm.horizon_ticks;
         if can_go_on && self.held_bodies < MOST_HELD_BODIES && self.field.strategy == Strategy::Rrt {
             self.held_bodies += scene.tracks.len() + 4;
@@ -204,9 +207,10 @@ impl<'a> Tree<'a> {
         self.events.clear();
         path.iter().for_each(|vertex| self.events.extend_from_slice(events_to(vertex)));
         let (vertex, prefix) = (path[kept - 1], path[..kept].iter().map(|vertex| events_to(vertex).len()).sum());
+        let failing = self.failed_edges as f64 / (self.harvest.edges.len() + 4) as f64;
         let is_new_swarm = self.field.strategy == Strategy::Rrt && chosen == 0;
         self.swarm = if is_new_swarm {
-            Rc::new(Swarm::new(self.field, &mut self.rng))
+            Rc::new(Swarm::new(self.field, &mut self.rng, failing))
         } else {
             self.vertices[chosen].swarm.clone()
         };
