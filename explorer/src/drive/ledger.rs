@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use crate::checks::{Rulebook, add_up};
+use crate::frames::LayerId;
 use crate::scenario::Name;
 use crate::search::{Edge, Failure, Harvest, tree_size};
 use crate::store::WorldRun;
@@ -14,8 +15,8 @@ use crate::store::WorldRun;
 /// half as much as that many edges.
 const EDGES_A_SHRINK: u64 = 400;
 
-/// An invariant and a cause.
-pub(super) type Sort = (Name, Name);
+/// An invariant, a cause and a layer.
+pub(super) type Sort = (Name, Name, LayerId);
 
 /// Failures, by sort and circumstances.
 pub(super) type Counts = BTreeMap<(Sort, u64), u64>;
@@ -56,7 +57,7 @@ pub(super) struct Ledger {
 
 impl Failure {
     pub(super) fn key(&self) -> (Sort, u64) {
-        ((self.violation.invariant.clone(), self.violation.cause.clone()), self.circumstances)
+        ((self.violation.invariant.clone(), self.violation.cause.clone(), self.layer), self.circumstances)
     }
 }
 

@@ -97,7 +97,7 @@ impl Search {
             let violation = self.examiner.compare_processes(engine, &scenario)?;
             violation
                 .into_iter()
-                .for_each(|violation| submit(Failure { scenario: scenario.clone(), violation, circumstances: 0 }));
+                .for_each(|violation| submit(Failure::new(scenario.clone(), violation, &self.examiner.root.scene)));
         }
         Ok(())
     }

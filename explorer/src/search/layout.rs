@@ -18,6 +18,8 @@ pub(super) enum Layout {
     Opposed,
     /// Two bodies about a diameter apart, and a third that heads between them.
     Gate,
+    /// A body and its enemy, each the other's image in a middle line of the world.
+    Twins,
     /// From several sides, to arrive on one point at one time.
     Converging,
     /// One body against a wall, and another that presses on it from the open side.
@@ -27,7 +29,8 @@ pub(super) enum Layout {
 }
 
 impl Layout {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
+        Self::Twins,
         Self::Converging,
         Self::Pinch,
         Self::Single,
@@ -54,6 +57,18 @@ impl Composer<'_> {
             this.spawn(kind, team, at, goal)
         };
         match self.pick(&self.swarm.layouts)? {
+            Layout::Twins => {
+                let bounds = self.field.world().bounds;
+                let far = bounds.low + bounds.high - centre;
+                let is_tall = bounds.size().y > bounds.size().x;
+                let image = if self.rng.random_bool(0.8) == is_tall {
+                    Point::new(centre.x, far.y)
+                } else {
+                    Point::new(far.x, centre.y)
+                };
+                self.spawn(kind, team, centre, Some(image));
+                self.spawn(kind, self.enemy_of(team), image, Some(centre))?;
+            }
             Layout::Converging => {
                 let (distance, parts) = (self.pitch(radius) * self.scale(1.0, 6.0), self.pick(&[4, 4, 8])?);
                 let first = self.rng.random_range(0..parts);

@@ -23,7 +23,7 @@ pub(crate) use tree::{Edge, Harvest, Tree};
 
 use crate::checks::Violation;
 use crate::engine::State;
-use crate::frames::Scene;
+use crate::frames::{LayerId, Scene};
 use crate::scenario::Scenario;
 
 type Rng = rand_chacha::ChaCha8Rng;
@@ -44,12 +44,14 @@ pub enum Strategy {
 }
 
 /// A scenario that broke an invariant, before it is confirmed or shrunk.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub scenario: Scenario,
     pub violation: Violation,
     /// Sums up who broke it and in what company. A new value may mean another bug.
     pub circumstances: u64,
+    /// That of the body at fault. Each layer has code of its own, and so bugs of its own.
+    pub layer: LayerId,
 }
 
 impl Failure {
@@ -62,7 +64,7 @@ impl Failure {
                 | u64::from(track.was_forced()) << 1
                 | u64::from(track.now.state == State::Holding)
         });
-        Self { scenario, violation, circumstances }
+        Self { layer: culprit.map(|track| track.now.layer).unwrap_or_default(), scenario, violation, circumstances }
     }
 }
 
