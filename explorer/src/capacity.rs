@@ -15,6 +15,8 @@ pub const MOST_PAIRS: usize = 8_000_000;
 /// Bytes in one JSON file, or in one line of a trace or of the protocol.
 pub const MOST_BYTES: usize = 64 << 20;
 
+/// Values in the same. A short one takes far more room in memory than in the text.
+pub const MOST_VALUES: usize = 2_500_000;
 /// Levels of nesting in JSON that is read. `serde_json` enforces it.
 pub const MOST_NESTING: usize = 128;
 

@@ -8,8 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::DataError;
 
-/// Fifty times the largest public table.
-const LARGEST_FILE_BYTES: u64 = 64 << 20;
+/// Ten times the largest public table.
+const LARGEST_FILE_BYTES: u64 = 16 << 20;
 
 pub(crate) struct File {
     path: String,

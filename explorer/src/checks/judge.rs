@@ -86,11 +86,15 @@ impl Judge {
 }
 
 impl BadFrame {
+    /// The cause of such a crash, in a frame that is past a limit on input.
+    pub const TOO_LARGE: &str = "too large";
+
     /// The crash that it is, when an engine gave it.
     pub fn violation(&self, tick: u32) -> Violation {
         let (cause, bodies) = match self {
             Self::NotANumber(body) => ("not a number", vec![body.id]),
-            Self::Malformed(_) | Self::TooLarge(_) => ("bad frame", Vec::new()),
+            Self::Malformed(_) => ("bad frame", Vec::new()),
+            Self::TooLarge(_) => (Self::TOO_LARGE, Vec::new()),
         };
         let message = format!("At tick {tick}, the engine gave a frame that cannot be judged: {self}.");
         Violation { bodies, ..Violation::new(Invariant::Crash.name(), cause, tick, message) }

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use super::Exit;
@@ -12,6 +12,7 @@ use super::debug::DebugOptions;
 use super::options::{EngineOptions, LimitsOption, catch_signals, log_to_terminal};
 use crate::checks::{Invariant, Rulebook, Trial, Until};
 use crate::engine::{Catalog, Engine, Options, Request, Source, line};
+use crate::frames::BadFrame;
 use crate::scenario::{Scenario, json};
 use crate::store::Finding;
 
@@ -94,6 +95,7 @@ impl Run {
         })?;
         // With this line, `check` judges the trace as this run did.
         if let Some(crash) = trial.verdict.violations.iter().find(|violation| violation.is(Invariant::Crash)) {
+            ensure!(crash.cause != BadFrame::TOO_LARGE, "{}: {}", self.scenario.display(), crash.message);
             written = written.and_then(|()| line::write(&mut output, &serde_json::json!({"error": crash.message})));
         }
         match written.and_then(|()| output.flush()) {

@@ -7,7 +7,6 @@ use std::rc::Rc;
 use anyhow::Result;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use serde::{Deserialize, Serialize};
 
 use super::compose::Composer;
 use super::guide::{Guide, Intent, Lead};
@@ -36,7 +35,7 @@ struct Vertex {
 }
 
 /// An edge with its exact input, and whether it succeeded, since neither follows from its ends.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Edge {
     /// The edge that it goes on from, counted in its own tree.
     pub parent: Option<usize>,

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::process::Stdio;
 
-use jostle::capacity::{MOST_BYTES, MOST_EVENTS, MOST_TICKS};
+use jostle::capacity::{MOST_BYTES, MOST_EVENTS, MOST_TICKS, MOST_VALUES};
 
 use super::*;
 
@@ -123,6 +123,9 @@ fn input_past_a_limit_is_refused() {
     ] {
         desk.write("huge.json", text).jostle("run huge.json").is(2, "over the limit");
     }
+    desk.write("pile.json", scenario(&[r#"{"tick": 0, "do": "spawn", "kind": "knight", "at": [0, 5000]}"#; 5000]))
+        .jostle("run pile.json")
+        .is(2, "pairs");
     desk.jostle("check huge.json").is(2, "a line is over the limit");
     let clean = trace(&desk);
     let world = clean.lines().next().unwrap();
@@ -130,6 +133,11 @@ fn input_past_a_limit_is_refused() {
     desk.write("t.jsonl", format!("{world}\n{{\"tick\": 0, \"bodies\": [], \"events\": {deep}}}\n"))
         .jostle("check t.jsonl")
         .is(2, "recursion limit");
+    desk.write(
+        "t.jsonl",
+        format!("{world}\n{{\"tick\": 0, \"bodies\": [], \"events\": [{}0]}}\n", "0,".repeat(MOST_VALUES)),
+    );
+    desk.jostle("check t.jsonl").is(2, "values");
     for (count, cause) in [(100_001, "bodies"), (5000, "pairs")] {
         let bodies: Vec<_> =
             (0..count).map(|id| format!(r#"{{"id": {id}, "kind": "knight", "at": [0, 5000]}}"#)).collect();
