@@ -6,7 +6,7 @@ use super::steer::Mover;
 use super::{Arena, Body, State};
 use crate::contact::{Sway, Wall};
 use crate::fault::{Fault, Faults};
-use crate::geometry::{Point, Vector};
+use crate::geometry::{Direction, Point, Vector};
 
 impl<'a> Terrain<'a> {
     #[inline]
@@ -111,7 +111,12 @@ impl Body {
             None => self.lean = 0,
         }
         if walks {
-            return (self.heading.times(self.speed), self.radius);
+            // Its way was priced from the corner. From a little beyond, it might be told to turn back.
+            let corner = self
+                .plan
+                .corner
+                .filter(|corner| corner.is_within(self.speed, self.at) && self.heading != Direction::NONE);
+            return (corner.map_or(self.heading.times(self.speed), |corner| corner - self.at), self.radius);
         }
         let flight = if self.state == State::Forced { self.take_knock(faults) } else { Vector::ZERO };
         match self.exit {

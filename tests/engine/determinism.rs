@@ -58,7 +58,7 @@ fn a_whole_match_repeats() {
 fn the_hash_is_pinned() {
     assert_eq!(
         hex::encode(mixed_scene().state_hash()),
-        "b4bc91a0e010cee1da620a63e9e26399f7b3e86769123e25a0f3ef6cc2e1b096"
+        "412487481759a471bb35eef48c30457fb49cea6bc7e38759f052f49b2147aa3a"
     );
 }
 

@@ -107,7 +107,9 @@ impl Search {
         let beyond = scale(disc.radius, TWICE_COSINE_SQUARED) - 2;
         let extents = COMPASS.map(|direction| direction.extent(offset));
         let faces = |side: usize| extents[side % 16] + extents[(side + 1) % 16] > beyond;
-        for corner in (0..16).filter(|&corner| faces(corner) != faces(corner + 15)) {
+        // The building that it has come to strike is as good at any corner in view.
+        let is_goal = trip.building.is_some_and(|(id, _)| id == disc.id);
+        for corner in (0..16).filter(|&corner| faces(corner) != faces(corner + 15) || is_goal && faces(corner)) {
             self.offer(trip, from, disc.at + COMPASS[corner].times(disc.radius + 1));
         }
     }
