@@ -25,11 +25,13 @@ pub(crate) struct Trace {
     pub error: Option<String>,
 }
 
+/// A line, and whether it was whole.
+type Parsed = (Result<Line>, bool);
+
 struct Lines {
     reader: Box<dyn BufRead>,
-    /// Each with whether it had its line end.
-    parsed: VecDeque<(Result<Line>, bool)>,
-    ahead: Option<Receiver<Vec<(Result<Line>, bool)>>>,
+    parsed: VecDeque<Parsed>,
+    ahead: Option<Receiver<Vec<Parsed>>>,
     is_read_whole: bool,
     number: u64,
     was_cut: bool,
@@ -69,7 +71,7 @@ impl Lines {
 }
 
 /// A last line that stops in the middle of an object is what a crash leaves.
-fn parse(bytes: &[u8]) -> (Result<Line>, bool) {
+fn parse(bytes: &[u8]) -> Parsed {
     let line = Line::parse(bytes);
     let is_doubtful = !bytes.ends_with(b"\n") && matches!(line, Err(_) | Ok(Line::Chatter));
     let stops_short = || serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_err_and(|error| error.is_eof());
