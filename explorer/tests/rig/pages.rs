@@ -10,7 +10,9 @@ fn a_run_writes_the_dashboard_junit_and_the_step_summary() {
     assert_eq!(desk.read("step.md"), desk.read("reports/summary.md"));
     let xml = desk.read("reports/junit.xml");
     let stacking = xml.split("<testcase").find(|case| case.starts_with(" name=\"stacking\"")).unwrap();
-    assert!(stacking.contains("<failure") && xml.matches("<failure").count() == 1 && xml.contains("not exercised"));
+    assert!(stacking.contains("<failure") && xml.matches("<failure").count() == 1);
+    desk.jostle("explore tanks --seed 1 --edges 10").is(0, "not exercised:");
+    assert!(desk.read("reports/junit.xml").contains("<skipped message=\"not exercised\""));
 }
 
 #[test]
