@@ -17,6 +17,8 @@ pub const MOST_BYTES: usize = 64 << 20;
 
 /// Values in the same. A short one takes far more room in memory than in the text.
 pub const MOST_VALUES: usize = 2_500_000;
+/// Lists and objects among those values, which take the most room of all.
+pub const MOST_CONTAINERS: usize = 500_000;
 /// Levels of nesting in JSON that is read. `serde_json` enforces it.
 pub const MOST_NESTING: usize = 128;
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 
 use super::name::nearest;
-use crate::capacity::{MOST_BYTES, MOST_VALUES};
+use crate::capacity::{MOST_BYTES, MOST_CONTAINERS, MOST_VALUES};
 
 pub(crate) fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
@@ -29,9 +29,10 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
 
 pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let text = str::from_utf8(without_bom(bytes)).context("it is not UTF-8 text")?;
-    let is_bounded =
-        text.len() <= MOST_VALUES || text.bytes().filter(|byte| b",[{".contains(byte)).count() <= MOST_VALUES;
-    ensure!(is_bounded, "it is over the limit of {MOST_VALUES} values");
+    for (signs, most, what) in [(&b",[{"[..], MOST_VALUES, "values"), (b"[{", MOST_CONTAINERS, "lists and objects")] {
+        let is_bounded = text.len() <= most || text.bytes().filter(|byte| signs.contains(byte)).count() <= most;
+        ensure!(is_bounded, "it is over the limit of {most} {what}");
+    }
     // Tracking the path is slow, so only a second attempt does it.
     serde_json::from_str(text).map_err(|plain| {
         let traced = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text)).err();
