@@ -7,17 +7,12 @@ use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::overview::{Cell, Overview, Standing};
-use super::printable;
-
-/// XML cannot hold these two, even escaped.
-fn text(text: &str) -> String {
-    printable(text).replace(['\u{fffe}', '\u{ffff}'], "?")
-}
+use super::xml_text;
 
 fn case(suite: &str, name: &str, mut status: TestCaseStatus, message: &str, details: &str) -> TestCase {
-    status.set_message(text(message)).set_description(text(details));
-    let mut case = TestCase::new(text(name), status);
-    case.set_classname(text(suite));
+    status.set_message(xml_text(message)).set_description(xml_text(details));
+    let mut case = TestCase::new(xml_text(name), status);
+    case.set_classname(xml_text(suite));
     case
 }
 
@@ -29,7 +24,7 @@ impl Overview {
     pub(super) fn junit(&self) -> Result<String> {
         let mut report = Report::new("jostle");
         for world in &self.worlds {
-            let mut suite = TestSuite::new(text(&world.label));
+            let mut suite = TestSuite::new(xml_text(&world.label));
             suite.set_time(Duration::try_from_secs_f64(world.seconds).unwrap_or_default());
             suite.add_test_cases(
                 world.invariants.iter().map(|(name, cell)| self.invariant_case(&world.label, name, cell)),

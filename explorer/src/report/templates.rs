@@ -7,7 +7,7 @@ use minijinja::value::{Serde, Value};
 use minijinja::{AutoEscape, Environment, Output, State};
 use serde::Serialize;
 
-use super::{grouped, printable};
+use super::{grouped, printable, xml_text};
 
 macro_rules! files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("templates/", $name)))),*] };
@@ -34,10 +34,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
 fn write_value(output: &mut Output, state: &mut State, value: &Value) -> Result<(), minijinja::Error> {
     match value.as_str().filter(|_| !value.is_safe()) {
         Some(text) if state.name().ends_with(".md") => Ok(output.write_str(&markdown_text(text))?),
-        // XML has no way to hold a control character.
-        Some(text) => {
-            minijinja::escape_formatter(output, state, &printable(text).replace(['\u{fffe}', '\u{ffff}'], "?").into())
-        }
+        Some(text) => minijinja::escape_formatter(output, state, &xml_text(text).into()),
         None => minijinja::escape_formatter(output, state, value),
     }
 }

@@ -18,6 +18,11 @@ pub(crate) fn printable(text: &str) -> String {
         .collect()
 }
 
+/// XML cannot hold a control character or these two, even escaped.
+pub(super) fn xml_text(text: &str) -> String {
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], "?")
+}
+
 /// `1,234,567`
 pub(crate) fn grouped(count: u64) -> String {
     indicatif::HumanCount(count).to_string()

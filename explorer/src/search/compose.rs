@@ -99,7 +99,7 @@ impl<'a> Composer<'a> {
     /// Does `verb` to the focus, here and now. A spawn lands on it.
     pub fn poke(&mut self, verb: Verb) -> Option<()> {
         let actor = self.actors.iter().find(|actor| actor.id == self.focus)?.clone();
-        let (kind, team) = (self.fixed_kind().filter(|_| self.rng.random()).or(self.kind())?, self.team());
+        let (kind, team) = (self.often_fixed_kind()?, self.team());
         if verb == Verb::Spawn { self.spawn(kind, team, actor.at, None) } else { self.act_on(&actor, verb, None) }
     }
 
@@ -215,6 +215,11 @@ impl<'a> Composer<'a> {
 
     pub fn fixed_kind(&mut self) -> Option<usize> {
         self.pick(&self.field.fixed_kinds)
+    }
+
+    /// Half the time a fixed kind, whether or not the swarm has one.
+    pub fn often_fixed_kind(&mut self) -> Option<usize> {
+        self.fixed_kind().filter(|_| self.rng.random()).or(self.kind())
     }
 
     pub fn radius_of(&self, kind: usize) -> f64 {

@@ -4,6 +4,7 @@ use rand::RngExt;
 
 use super::aim::Nudge;
 use super::compose::Composer;
+use crate::engine::Mirror;
 use crate::scenario::Point;
 
 #[derive(Clone, Copy)]
@@ -59,7 +60,7 @@ impl Composer<'_> {
         match self.pick(&self.swarm.layouts)? {
             Layout::Twins => {
                 let bounds = self.field.world().bounds;
-                let far = bounds.low + bounds.high - centre;
+                let far = Mirror::Rotate.place(bounds, centre);
                 let is_tall = bounds.size().y > bounds.size().x;
                 let image = if self.rng.random_bool(0.8) == is_tall {
                     Point::new(centre.x, far.y)
@@ -78,8 +79,7 @@ impl Composer<'_> {
                 }
             }
             Layout::Pinch => {
-                let ((wall, out), presser) =
-                    (self.outline(), self.fixed_kind().filter(|_| self.rng.random()).or(self.kind())?);
+                let ((wall, out), presser) = (self.outline(), self.often_fixed_kind()?);
                 let [near, far] =
                     [0.0, self.radius_of(presser)].map(|least| least + radius * self.rng.random::<f64>().powi(2));
                 self.spawn(kind, team, wall + out * near, shared_goal);
