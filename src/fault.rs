@@ -53,6 +53,10 @@ faults! {
     EjectIntoRiver "arena" "eject-into-river" "The way out from under a building may lead into the river",
     StaleRoute "arena" "stale-route" "A troop whose target dies during a knockback keeps its old route",
     AxisKnockback "arena" "axis-knockback" "A knockback exactly along the y axis is not stopped by the river",
+    ReusedSlot "arena" "reused-slot" "A troop made in the tick when one went in a knockback deploys at that one's place",
+    InterruptedJump "arena" "interrupted-jump" "A knockback in the middle of a jump drops the jumper in the river",
+    HairlineGap "arena" "hairline-gap" "A route leads through a gap that is a hair too narrow",
+    WetBrood "arena" "wet-brood" "A brood that hatches over the river is left in it",
     BoxContact "tanks" "box-contact" "Contact tests each axis, so tanks collide from further on a diagonal",
     DeadStop "tanks" "dead-stop" "Contact takes all of a tank's speed",
     AxisNudge "tanks" "axis-nudge" "Contact moves a tank 8 units along an axis, through any wall",
@@ -64,6 +68,7 @@ faults! {
     FlatHeuristic "snake" "flat-heuristic" "The heuristic of the route ignores wrapping",
     CellsNotSteps "snake" "cells-not-steps" "The route is counted in cells, so a segment is lost",
     ThirdHead "snake" "third-head" "Two heads that want one cell wait, but three all move",
+    TailChase "snake" "tail-chase" "A head may take the last cell of another snake, even one that waits",
 }
 
 /// A set of planted faults, empty by default.

@@ -138,6 +138,9 @@ impl Arena {
         if body.state == State::Ghost && tick >= deployed_tick {
             body.state = State::Holding;
             self.ground_changed |= body.is_fixed();
+            if self.faults.has(Fault::ReusedSlot) && !body.is_fixed() {
+                body.at = self.scars.freed_slot.filter(|slot| slot.0 == body.born_tick).map_or(body.at, |slot| slot.1);
+            }
         }
         body.speed = if tick < body.slow_end_tick { body.slowed_speed } else { kind.speed };
         let mut brood_tick = 0;
@@ -179,6 +182,9 @@ impl Arena {
             self.ground_changed = true;
             self.count_crown(body);
         }
+        if let Some(body) = dead.iter().find(|body| self.faults.has(Fault::ReusedSlot) && body.state == State::Forced) {
+            self.scars.freed_slot = Some((self.tick, body.at));
+        }
         dead.iter().for_each(|body| self.burst(body));
         // New ids go out in the order of the parents' ids, which storage does not affect.
         dead.sort_unstable_by_key(|body| body.id);
@@ -202,8 +208,12 @@ impl Arena {
         let distance = if distance > 0 { distance } else { room + self.rules.kind(kind).radius };
         for number in 0..count {
             let way = COMPASS[(16 * number / count) as usize].flip_y(parent.team.sign());
+            let at = parent.at + way.times(distance);
             // A child for which there is no room is never born.
-            self.spawn(kind, parent.team, parent.at + way.times(distance)).ok();
+            let is_born = self.spawn(kind, parent.team, at).is_ok();
+            if is_born && self.faults.has(Fault::WetBrood) && self.rules.layout.is_water(at) {
+                self.bodies.last_mut().into_iter().for_each(|child| child.at = at);
+            }
         }
     }
 

@@ -53,6 +53,7 @@ pub struct Arena {
 struct Scars {
     fixed_bodies_gone: u32,
     stale_route: Option<(BodyId, crate::Point)>,
+    freed_slot: Option<(i32, crate::Point)>,
 }
 
 /// Buffers and answers that can be made again, so a snapshot leaves them out.

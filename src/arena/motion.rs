@@ -198,7 +198,8 @@ impl Body {
         self.plan.slack = (self.plan.slack - (to - (self.at + step)).taxicab()).max(0);
         self.at = to;
         if jumps {
-            self.layer = if rules.layout.is_water(to) { Layer::Jump } else { Layer::Ground };
+            let drops = faults.has(Fault::InterruptedJump) && self.state == State::Forced;
+            self.layer = if rules.layout.is_water(to) && !drops { Layer::Jump } else { Layer::Ground };
         }
     }
 }

@@ -134,8 +134,9 @@ impl Snakes {
     #[inline(never)] // A debugger stops here.
     pub fn step(&mut self) {
         let ahead = self.snakes.iter().map(|snake| self.rules.cell(snake.cells[0] + snake.heading)).zip(0..);
-        self.wishes
-            .extend(ahead.filter_map(|(cell, place)| Some((cell.filter(|&cell| !self.board.is_held(cell))?, place))));
+        let is_last = |cell| self.snakes.iter().any(|snake| snake.cells.back() == Some(&cell));
+        let is_free = |&cell: &Point| !self.board.is_held(cell) || self.faults.has(Fault::TailChase) && is_last(cell);
+        self.wishes.extend(ahead.filter_map(|(cell, place)| Some((cell.filter(is_free)?, place))));
         self.wishes.sort_unstable();
         let is_alone = |rivals: &&[_]| rivals.len() == 1 || self.faults.has(Fault::ThirdHead) && rivals.len() != 2;
         for &(cell, place) in self.wishes.chunk_by(|a, b| a.0 == b.0).filter(is_alone).flatten() {

@@ -2,6 +2,7 @@
 
 use super::Trip;
 use crate::arena::ground::{Disc, Obstacle};
+use crate::fault::Fault;
 use crate::geometry::{Point, Segment};
 
 /// A route goes round a disc by the corners of a 16-gon on its rim, whose sides cut this far in.
@@ -44,7 +45,8 @@ impl Trip<'_> {
             let mut near = self.terrain.discs_round(self.from, 0);
             near.any(|disc| Obstacle::Disc(disc.id) == obstacle && disc.covers(self.from))
         };
-        let crossed = self.terrain.narrows().filter(|narrows| leg.meets(narrows.line));
+        let looks_open = |passes| self.faults.has(Fault::HairlineGap) && passes + 10 >= self.terrain.radius;
+        let crossed = self.terrain.narrows().filter(|narrows| leg.meets(narrows.line) && !looks_open(narrows.passes));
         crossed
             .map(|narrows| [Obstacle::Disc(narrows.disc), narrows.other])
             .find(|ends| !ends.iter().any(|&end| is_under(end)))
