@@ -74,7 +74,10 @@ fn check_crossing(hearing: &mut Hearing, track: &Track, terrain: &Terrain) {
     let farthest = 1.5 * slack + 256.0 * gap;
     // An end that is just inside a solid stands for the free ground on each side of it.
     let ends = |end: Point| walk.footings(end, farthest).take(24);
-    if ends(from).any(|from| ends(to).any(|to| walk.is_clear(from, to))) {
+    // Most such steps slide along a wall, and are clear just to one side.
+    let aside = track.step.left() * (farthest / 64.0 / track.stride);
+    let slides = [aside, -aside].into_iter().any(|by| walk.stands(from + by) && walk.is_clear(from + by, to + by));
+    if slides || ends(from).any(|from| ends(to).any(|to| walk.is_clear(from, to))) {
         return;
     }
     let limit = (track.top_speed() + track.now.radius).max(hearing.limits.clip_way_round * track.stride);

@@ -23,6 +23,13 @@ pub trait Simulation: Sized + 'static {
     /// Adds the bodies to an empty frame, and the margins of any invariants of your own.
     fn show(&self, frame: &mut Frame);
 
+    /// Like `show`, but `frame` still has the bodies of the tick before. Override it to change them in
+    /// place, if building frames is a large part of your tick.
+    fn show_again(&self, frame: &mut Frame) {
+        frame.bodies.clear();
+        self.show(frame);
+    }
+
     /// A copy that goes on exactly as this does, usually `Some(self.clone())`. It makes the search
     /// quicker and turns on `restore`. Without it, Jostle replays the events to get back to a state.
     fn snapshot(&self) -> Option<Self> {
@@ -68,13 +75,17 @@ impl<S: Simulation> InProcess<S> {
         let simulation = self.last.insert(resumed.unwrap_or_else(|| (self.start)()));
         let mut next_event = request.events.partition_point(|event| event.tick < tick);
         self.frame.refused.clear();
+        self.frame.bodies.clear();
         loop {
             if tick >= request.from {
                 self.frame.tick = tick;
-                self.frame.bodies.clear();
                 self.frame.margins.clear();
                 self.frame.set_events(leading_to(&request.events[..next_event], tick));
-                simulation.show(&mut self.frame);
+                if tick == request.from {
+                    simulation.show(&mut self.frame)
+                } else {
+                    simulation.show_again(&mut self.frame)
+                }
                 IN_ENGINE.set(false);
                 let has_seen_enough = watch(&self.frame).is_break();
                 IN_ENGINE.set(true);

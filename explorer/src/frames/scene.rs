@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use super::stage::KindFacts;
 use super::{LayerId, Stage, neighbours};
 use crate::capacity::MOST_BODIES;
 use crate::engine::{Body, Frame, State};
@@ -83,18 +84,11 @@ pub(crate) enum BadFrame {
 
 impl Pose {
     #[inline]
-    fn of(body: &Body, kind: usize, stage: &Stage) -> Self {
-        let kind = &stage.kinds[kind];
-        Self {
-            at: body.at,
-            goal: body.goal,
-            radius: body.radius.unwrap_or(kind.radius),
-            speed: body.speed.unwrap_or(kind.speed),
-            layer: body.layer.as_ref().map_or(kind.layer, |layer| stage.layer(layer)),
-            state: body.state_or_default(),
-            mobile_neighbours: 0,
-            has_fixed_neighbour: false,
-        }
+    fn take(&mut self, body: &Body, kind: &KindFacts, stage: &Stage) {
+        (self.at, self.goal, self.state) = (body.at, body.goal, body.state_or_default());
+        (self.radius, self.speed) = (body.radius.unwrap_or(kind.radius), body.speed.unwrap_or(kind.speed));
+        self.layer = body.layer.as_ref().map_or(kind.layer, |layer| stage.layer(layer));
+        (self.mobile_neighbours, self.has_fixed_neighbour) = (0, false);
     }
 
     #[inline]
@@ -110,7 +104,11 @@ impl Track {
             let kind = kind.map_err(|error| BadFrame::Malformed(format!("body {}: {error}", body.id)))?;
             return Self::new(&Body { kind: kind.into(), ..body.clone() }, stage);
         };
-        let (now, is_fixed) = (Pose::of(body, kind, stage), stage.kinds[kind].speed == 0.0);
+        let (at, goal, radius, speed, layer, mobile_neighbours, has_fixed_neighbour) = Default::default();
+        let mut now =
+            Pose { at, goal, radius, speed, layer, state: State::Holding, mobile_neighbours, has_fixed_neighbour };
+        now.take(body, &stage.kinds[kind], stage);
+        let is_fixed = stage.kinds[kind].speed == 0.0;
         let (step, stride, is_prodded, steered, listed_at, listed_reach) = Default::default();
         let (id, team, name) = (body.id, body.team.unwrap_or(0), body.name.clone());
         Ok(Self {
@@ -158,19 +156,20 @@ impl Scene {
         let mut list_is_stale = self.origins.is_some();
         for (index, (track, &place)) in self.tracks.iter_mut().zip(&self.places).enumerate() {
             let body = &frame.bodies[place as usize];
-            let now = Pose::of(body, track.kind, stage);
-            if !(now.at + now.goal.unwrap_or_default()).is_finite() {
+            track.step = stage.world.between(track.now.at, body.at);
+            (track.was, track.is_prodded) = (track.now, false);
+            track.now.take(body, &stage.kinds[track.kind], stage);
+            let now = &track.now;
+            if !(body.at + body.goal.unwrap_or_default()).is_finite() {
                 return Err(BadFrame::NotANumber(Box::new(body.clone())));
             } else if !(now.radius > 0.0 && now.speed >= 0.0) {
                 return Err(BadFrame::Malformed(format!("body {}: its radius or speed is out of range", body.id)));
             }
             track.is_new = self.origins.as_ref().is_some_and(|origins| origins[index].is_none());
-            (track.was, track.now, track.is_prodded) = (track.now, now, false);
-            track.step = stage.world.between(track.was.at, now.at);
-            track.stride = track.step.length();
+            track.stride = if track.step == Point::ZERO { 0.0 } else { track.step.length() };
             self.fixed_changed |=
                 track.is_fixed && (track.is_new || (track.was.state == State::Ghost) != (now.state == State::Ghost));
-            let (drift, skin) = (now.at - track.listed_at, track.skin());
+            let (drift, skin) = (body.at - track.listed_at, track.skin());
             list_is_stale |= drift.dot(drift) > skin * skin || now.layer != track.was.layer;
             list_is_stale |= now.radius != track.was.radius || track.reach(stage) > track.listed_reach;
         }

@@ -1,5 +1,7 @@
 //! The solids that stop one layer.
 
+use std::ops::ControlFlow;
+
 use itertools::iproduct;
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
@@ -36,21 +38,35 @@ impl Terrain {
         self.index.locate_in_envelope_intersecting(&envelope).map(|entry| (entry.data, &self.solids[entry.data]))
     }
 
+    /// The first of those that `suits`. This is much quicker than going through [`near`](Self::near).
+    #[inline]
+    pub fn find(&self, area: Rect, mut suits: impl FnMut(&Obstacle) -> bool) -> Option<(usize, &Obstacle)> {
+        let envelope = AABB::from_corners(area.low.into(), area.high.into());
+        let found = self.index.locate_in_envelope_intersecting_int(&envelope, |entry| {
+            if suits(&self.solids[entry.data]) { ControlFlow::Break(entry.data) } else { ControlFlow::Continue(()) }
+        });
+        found.break_value().map(|number| (number, &self.solids[number]))
+    }
+
     /// The distance from `point` to the nearest solid, up to `farthest`. It is negative in a solid.
     pub fn room(&self, point: Point, farthest: f64) -> f64 {
-        self.near(Rect::new(point, point).grown(farthest)).fold(farthest, |room, (_, solid)| {
+        let mut room = farthest;
+        self.find(Rect::new(point, point).grown(farthest), |solid| {
             let is_out_of_the_question = room > 0.0 && solid.extent.nearest(point).distance(point) >= room;
-            if is_out_of_the_question { room } else { room.min(solid.distance(point)) }
-        })
+            room = if is_out_of_the_question { room } else { room.min(solid.distance(point)) };
+            false
+        });
+        room
     }
 
     /// Whether `point` is more than `depth` inside the solids, where those that touch count as one.
     pub fn is_deeper(&self, point: Point, depth: f64) -> bool {
         let area = Rect::new(point, point).grown(depth * 1.01);
         // The nudge keeps a point that is exactly at the limit on the right side of it.
-        let is_solid = |probe: Point| self.near(area).any(|(_, solid)| solid.distance(probe) < depth * 1e-6);
-        let room = self.room(point, 0.0);
-        room < -depth || self.near(area).nth(1).is_some() && is_solid(point) && ring(point, depth * 1.001).all(is_solid)
+        let is_solid = |probe: Point| self.find(area, |solid| solid.distance(probe) < depth * 1e-6).is_some();
+        let mut count = 0..;
+        let are_several = self.find(area, |_| count.next() == Some(1)).is_some();
+        self.room(point, 0.0) < -depth || are_several && is_solid(point) && ring(point, depth * 1.001).all(is_solid)
     }
 }
 

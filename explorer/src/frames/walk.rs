@@ -47,14 +47,24 @@ struct Graph {
 }
 
 impl Walk<'_> {
-    fn near(&self, a: Point, b: Point) -> impl Iterator<Item = (usize, &Obstacle)> {
-        let area = Rect::new(a, b).grown(self.gap);
-        let meets = move |(_, disc): &(usize, &Obstacle)| disc.extent.contains(area.nearest(disc.extent.centre()));
-        self.terrain.near(area).chain((self.terrain.solids.len()..).zip(self.discs).filter(meets))
+    /// The first obstacle near the line from `a` to `b` that `suits`, with its number.
+    fn find(&self, [a, b]: [Point; 2], suits: impl Fn(&Obstacle) -> bool) -> Option<(usize, &Obstacle)> {
+        let (area, mut discs) = (Rect::new(a, b).grown(self.gap), (self.terrain.solids.len()..).zip(self.discs));
+        let meets = |disc: &Obstacle| disc.extent.contains(area.nearest(disc.extent.centre()));
+        self.terrain.find(area, &suits).or_else(|| discs.find(|(_, disc)| meets(disc) && suits(disc)))
+    }
+
+    fn cover(&self, point: Point) -> Option<(usize, &Obstacle)> {
+        self.find([point; 2], |obstacle| obstacle.distance(point) < self.gap)
     }
 
     pub fn is_free(&self, point: Point) -> bool {
-        self.near(point, point).all(|(_, obstacle)| obstacle.distance(point) >= self.gap)
+        self.cover(point).is_none()
+    }
+
+    /// Whether `point` is free, and in the area.
+    pub fn stands(&self, point: Point) -> bool {
+        self.area.is_none_or(|area| area.contains(point)) && self.is_free(point)
     }
 
     /// For a line that starts on free ground.
@@ -63,7 +73,7 @@ impl Walk<'_> {
     }
 
     fn blocker(&self, from: Point, to: Point) -> Option<(usize, &Obstacle)> {
-        self.near(from, to).find(|(_, obstacle)| obstacle.blocks(from, to, self.gap))
+        self.find([from, to], |obstacle| obstacle.blocks(from, to, self.gap))
     }
 
     /// `point` if it is free. Otherwise free points within `farthest` of it, the nearest first.
@@ -71,8 +81,7 @@ impl Walk<'_> {
         let is_free = self.is_free(point);
         let shares = if is_free { &[][..] } else { &[1.0 / 64.0, 0.125, 0.25, 0.5, 0.75, 1.0] };
         let around = shares.iter().flat_map(move |share| ring(point, farthest * share));
-        let stands = |&near: &Point| self.area.is_none_or(|area| area.contains(near)) && self.is_free(near);
-        is_free.then_some(point).into_iter().chain(around.filter(stands))
+        is_free.then_some(point).into_iter().chain(around.filter(|&near| self.stands(near)))
     }
 
     /// The shortest way between two free points, of those no longer than `longest`.
@@ -110,7 +119,7 @@ impl Walk<'_> {
                 if least > longest || self.area.is_some_and(|area| !area.contains(corner)) {
                     continue;
                 }
-                match self.near(corner, corner).find(|(_, other)| other.distance(corner) < self.gap) {
+                match self.cover(corner) {
                     Some(cover) => waiting.push(cover),
                     None => graph.add(corner, longest),
                 }

@@ -90,12 +90,18 @@ impl Simulation for Match {
     }
 
     fn show(&self, frame: &mut Frame) {
+        self.show_again(frame);
+    }
+
+    fn show_again(&self, frame: &mut Frame) {
         let (mut least_hp, mut unexplained_hp) = (i32::MAX, 0);
-        for body in self.arena.bodies() {
-            let (id, kind) = (body.id().0, self.arena.rules().kind(body.kind()));
-            let shown = frame.body(id.into(), self.kinds[body.kind().index()].clone(), Point::from_engine(body.at()));
-            shown.name = self.names.of(id);
-            shown.team = Some(body.team().index() as u32);
+        for (place, body) in self.arena.bodies().iter().enumerate() {
+            if frame.bodies.get(place).is_none_or(|shown| shown.id != i64::from(body.id().0)) {
+                frame.bodies.truncate(place);
+                self.introduce(body, frame);
+            }
+            let (shown, kind) = (&mut frame.bodies[place], self.arena.rules().kind(body.kind()));
+            shown.at = Point::from_engine(body.at());
             shown.hp = Some(body.hp().into());
             shown.goal = body.goal().map(Point::from_engine);
             shown.speed = (body.speed() != kind.speed).then(|| body.speed().into());
@@ -109,6 +115,7 @@ impl Simulation for Match {
             least_hp = least_hp.min(body.hp());
             unexplained_hp |= kind.hp - body.damage_taken() - body.hp();
         }
+        frame.bodies.truncate(self.arena.bodies().len());
         frame.margin("hits-only", verdict(unexplained_hp == 0));
         frame.margin("dead-leave", verdict(least_hp > 0));
         frame.margin("ids-rise", verdict(self.ids_rise));
@@ -132,6 +139,13 @@ impl Simulation for Match {
 }
 
 impl Match {
+    /// Adds what never changes about a body.
+    #[cold]
+    fn introduce(&self, body: &arena::Body, frame: &mut Frame) {
+        let shown = frame.body(body.id().0.into(), self.kinds[body.kind().index()].clone(), Point::ZERO);
+        (shown.name, shown.team) = (self.names.of(body.id().0), Some(body.team().index() as u32));
+    }
+
     fn spawn(&mut self, kind: &str, team: u32, at: Point, name: Option<&Name>) -> Option<()> {
         let (kind, team) = (self.arena.rules().kind_named(kind)?, *Team::BOTH.get(team as usize)?);
         let id = self.arena.spawn(kind, team, at.to_engine()).ok()?;
