@@ -81,7 +81,8 @@ impl Stretch {
         let wait = |slack: f64| walked + (slack / 2.0).max(radius / 4.0);
         if strayed < base / 2.0 {
             self.next_look = wait(base - strayed).min(walked + base / 4.0);
-            hearing.read(Detour, track, 1.0 - (strayed - forgiven).max(0.0) / base);
+            // Straying may be right, so it must not pass for a nearer miss than a real excess does.
+            hearing.read(Detour, 1.0 - 0.4 * (strayed - forgiven).max(0.0) / base);
             return Some(());
         }
         let tightest = Berth { radii: 0.0, share: limits.clip_share, leaps: false };
@@ -103,7 +104,7 @@ impl Stretch {
             excess = leaping.filter(|&leaping| leaping < base / 2.0).unwrap_or(excess);
         }
         let margin = 1.0 - (excess - forgiven).max(0.0) / base;
-        if hearing.read(Detour, track, margin) {
+        if hearing.read(Detour, margin) {
             let (from, goal, [walked, excess, limit]) =
                 (self.from, self.goal, [walked, excess, base + forgiven].map(Number));
             let deed = format_args!(
@@ -128,8 +129,10 @@ fn distance(hearing: &Hearing, track: &Track, [from, goal]: [Point; 2], berth: B
     let area = hearing.walkable_area(if berth.radii == 0.0 && berth.share < 1.0 { -slack } else { gap });
     let layer = if berth.leaps { LayerId::OTHER } else { track.now.layer };
     let walk = Walk { terrain: hearing.rules.stage.terrain(layer), discs: &discs, gap, area };
-    let footing = |end| walk.footings(end, 1.5 * gap + 2.0 * slack + 10.0 * DOUBT * radius).next();
-    let (start, end) = footing(from).zip(footing(goal))?;
+    let footing = |end, reach: f64| walk.footings(end, 1.5 * reach + 2.0 * slack + 10.0 * DOUBT * radius).next();
+    // A smaller body may stand nearer to a fixed one than this one can, and that must not rule a berth out.
+    let goal_reach = if berth.share < 1.0 - DOUBT { gap } else { gap.max(radius) };
+    let (start, end) = footing(from, gap).zip(footing(goal, goal_reach))?;
     // From a gap that is shut at this berth, the nearest footing may be on the wrong side of it.
     let is_beside = |disc: &&Obstacle| disc.distance(from) < gap + slack;
     let walls =
