@@ -35,6 +35,8 @@ struct Row {
 pub(crate) struct Comparison<'a> {
     rules: &'a Rulebook,
     events: &'a [Event],
+    /// The first frame that is compared, and the last.
+    from: u32,
     ticks: u32,
     /// Each frame's rows by rising id, end to end, and where each frame ends.
     rows: Vec<Row>,
@@ -61,12 +63,12 @@ fn add_rows(world: &World, frame: &Frame, rows: &mut Vec<Row>) {
 impl<'a> Comparison<'a> {
     pub fn new(rules: &'a Rulebook, events: &'a [Event], ticks: u32) -> Self {
         let (rows, ends, first_frame, violation) = Default::default();
-        Self { rules, events, ticks, rows, ends, first_frame, violation }
+        Self { rules, events, from: 0, ticks, rows, ends, first_frame, violation }
     }
 
     /// Takes the next frame of the first run.
     pub fn add(&mut self, frame: &Frame) {
-        if self.ends.is_empty() {
+        if frame.tick == 0 {
             self.first_frame = frame.clone();
         }
         add_rows(self.rules.world(), frame, &mut self.rows);
@@ -75,12 +77,35 @@ impl<'a> Comparison<'a> {
 
     /// Plays the first run.
     pub fn record(engine: &mut dyn Engine, rules: &'a Rulebook, events: &'a [Event], ticks: u32) -> Result<Self> {
-        let mut first = Self::new(rules, events, ticks);
-        let ending = engine.play(Request::new(&rules.world().name, events, ticks), &mut |frame| {
-            first.add(frame);
+        Self::new(rules, events, ticks).play(engine)
+    }
+
+    fn request(&self) -> Request<'a> {
+        Request { from: self.from, ..Request::new(&self.rules.world().name, self.events, self.ticks) }
+    }
+
+    fn play(mut self, engine: &mut dyn Engine) -> Result<Self> {
+        let ending = engine.play(self.request(), &mut |frame| {
+            self.add(frame);
             ControlFlow::Continue(())
         })?;
-        Ok(Self { violation: ending_violation(&ending, first.ends.len() as u32), ..first })
+        Ok(Self { violation: ending_violation(&ending, self.from + self.ends.len() as u32), ..self })
+    }
+
+    /// Whether all the runs end on the same frame. Most differences last, and the frames before cost
+    /// more than the ticks do.
+    pub fn end_alike(
+        engine: &mut dyn Engine,
+        rules: &'a Rulebook,
+        (events, ticks): (&'a [Event], u32),
+        first_frame: &Frame,
+    ) -> Result<bool> {
+        let first = Self { from: ticks, first_frame: first_frame.clone(), ..Self::new(rules, events, ticks) };
+        let (first, mut is_alike) = (first.play(engine)?, true);
+        for invariant in rules.glances() {
+            is_alike = is_alike && first.violation.is_none() && first.compare(engine, invariant, |_| {})?.is_none();
+        }
+        Ok(is_alike)
     }
 
     /// Holds a scenario to those of `invariants` that apply.
@@ -115,7 +140,7 @@ impl<'a> Comparison<'a> {
         let mirror = world.mirror.filter(|_| invariant == Invariant::Mirror);
         let flipped = mirror.map(|mirror| mirrored(world, mirror, &self.first_frame, self.events));
         let events = flipped.as_deref().unwrap_or(self.events);
-        let request = Request { variant: invariant.variant(), ..Request::new(&world.name, events, self.ticks) };
+        let request = Request { variant: invariant.variant(), events, ..self.request() };
         let (mut rows, mut shown, mut violation) = (Vec::new(), 0, None);
         let ending = engine.play(request, &mut |frame| {
             watch(frame);

@@ -14,7 +14,7 @@ pub(super) fn check(hearing: &mut Hearing, track: &Track) {
         let allowed = hearing.limits.bounds_depth + hearing.limits.tolerance;
         // Standing on the edge is common and right, so only what lies past it is a near miss.
         let margin = if inside >= 0.0 { 0.5 + 0.5 * inside / track.now.radius } else { 0.5 + 0.5 * inside / allowed };
-        if hearing.read(Bounds, track, margin.max(-1e6)) {
+        if hearing.read(Bounds, margin.max(-1e6)) {
             let (outside, allowed) = (Number(-inside), Number(allowed));
             let deed = format_args!("is {outside} outside the bounds; the limit is {allowed}");
             hearing.blame(Bounds, "", &[track], margin.max(-1e6), deed);

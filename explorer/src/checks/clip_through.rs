@@ -38,7 +38,7 @@ impl Memory {
         }
         self.ticks_inside = 0;
         let share = if self.room < 0.0 { self.room / allowed } else { self.room / radius };
-        hearing.read(ClipThrough, track, 0.5 + 0.5 * share.clamp(-1.0, 1.0));
+        hearing.read(ClipThrough, 0.5 + 0.5 * share.clamp(-1.0, 1.0));
         if track.stride > self.room.max(0.0) && track.was.layer == track.now.layer {
             check_crossing(hearing, track, terrain);
         }
@@ -49,7 +49,7 @@ impl Memory {
         let (ticks, longest) = (f64::from(self.ticks_inside + 1), hearing.limits.clip_ticks);
         self.ticks_inside += 1;
         if ticks <= longest {
-            hearing.read(ClipThrough, track, 0.5 * (1.0 - ticks / longest));
+            hearing.read(ClipThrough, 0.5 * (1.0 - ticks / longest));
             return;
         }
         let deeper = std::iter::successors(Some((-self.room).max(allowed).max(1e-6 * track.now.radius)), |depth| {
@@ -58,7 +58,7 @@ impl Memory {
         let known = deeper.clone().take(200).take_while(|&depth| terrain.is_deeper(track.now.at, depth)).last();
         let depth = known.unwrap_or((-self.room).max(allowed));
         let margin = -depth / track.now.radius - f64::MIN_POSITIVE;
-        hearing.read(ClipThrough, track, margin);
+        hearing.read(ClipThrough, margin);
         let cause = if track.is_new || track.is_ghost() { "placed in a solid" } else { "inside a solid" };
         let duration = if longest > 0.0 { format!(" for more than {longest} ticks") } else { String::new() };
         let deed = format_args!("is {} deep in a solid; the limit is {}{duration}", Number(depth), Number(allowed));
@@ -87,7 +87,7 @@ fn check_crossing(hearing: &mut Hearing, track: &Track, terrain: &Terrain) {
         Way::None => -1.0,
         Way::Unknown => return,
     };
-    if hearing.read(ClipThrough, track, margin) {
+    if hearing.read(ClipThrough, margin) {
         let (from, limit) = (track.was.at, Number(limit));
         let deed = format_args!("has stepped across a solid from {from}; the way round is over the limit of {limit}");
         hearing.blame(ClipThrough, "across a solid", &[track], margin, deed);

@@ -3,6 +3,8 @@
 //! The way round one is too short to be a `detour`. What gives it away is its shape: the body
 //! follows the old rim, bending toward the old centre, while its goal lies beyond.
 
+use itertools::Itertools;
+
 use super::{Hearing, Invariant::Haunting, countdown};
 use crate::engine::State;
 use crate::frames::{LayerId, Track};
@@ -46,6 +48,8 @@ struct Visitor {
 pub(super) struct Memory {
     standing: Vec<Site>,
     graves: Vec<Grave>,
+    /// The places of the tracks that walk alone in this frame.
+    walkers: Vec<usize>,
 }
 
 impl Memory {
@@ -55,10 +59,13 @@ impl Memory {
             self.take_stock(hearing);
         }
         let (tick, grace) = (hearing.scene.tick, hearing.limits.haunting_grace);
-        self.graves
-            .iter_mut()
-            .filter(|grave| f64::from(tick - grave.tick) > grace)
-            .for_each(|grave| grave.watch(hearing));
+        let mut graves = self.graves.iter_mut().filter(|grave| f64::from(tick - grave.tick) > grace).peekable();
+        if graves.peek().is_some() {
+            let walks_alone = |track: &Track| track.now.state == State::Moving && !track.now.has_neighbour();
+            self.walkers.clear();
+            self.walkers.extend(hearing.scene.tracks.iter().positions(walks_alone));
+            graves.for_each(|grave| grave.watch(hearing, &self.walkers));
+        }
     }
 
     fn take_stock(&mut self, hearing: &Hearing) {
@@ -73,21 +80,23 @@ impl Memory {
 }
 
 impl Grave {
-    fn watch(&mut self, hearing: &mut Hearing) {
-        let (site, world) = (self.site, hearing.rules.world());
-        let walks_alone = |track: &&Track| track.now.state == State::Moving && !track.now.has_neighbour();
-        let share = |track: &Track| world.between(site.at, track.now.at).length() / (site.radius + track.now.radius);
-        let walkers = hearing.scene.tracks.iter().filter(walks_alone).filter(|track| track.now.layer == site.layer);
-        let Some(track) = walkers.into_iter().find(|track| share(track) < 1.0 + RIM) else {
+    fn watch(&mut self, hearing: &mut Hearing, walkers: &[usize]) {
+        let (site, world, tracks) = (self.site, hearing.rules.world(), &hearing.scene.tracks);
+        let is_within = |share: f64, track: &Track| {
+            let (line, reach) = (world.between(site.at, track.now.at), share * (site.radius + track.now.radius));
+            line.dot(line) < reach * reach
+        };
+        let mut walkers = walkers.iter().map(|&place| &tracks[place]);
+        let Some(track) = walkers.find(|track| is_within(1.0 + RIM, track) && track.now.layer == site.layer) else {
             self.visitor = None;
             return;
         };
         let (out, reach) = (world.between(site.at, track.now.at).unit(), 2.0 * track.now.radius);
         let is_drawn_in = track.now.goal.is_some_and(|goal| world.between(track.now.at, goal).dot(out) < 0.0);
         let is_in_the_open = || hearing.rules.stage.terrain(site.layer).room(track.now.at, reach) >= reach;
-        if share(track) < 1.0 - RIM || !is_drawn_in || !is_in_the_open() {
+        if is_within(1.0 - RIM, track) || !is_drawn_in || !is_in_the_open() {
             self.visitor = None;
-            hearing.read(Haunting, track, 1.0);
+            hearing.read(Haunting, 1.0);
             return;
         }
         // A new goal or a new obstacle may bend a straight walk just here.
@@ -103,7 +112,7 @@ impl Grave {
         self.visitor = Some(Visitor { steps: steps + 1, ..visitor });
         let margin =
             countdown((steps + 1).into(), hearing.limits.haunting_steps).max(1.0 - first.cross(out).abs() / LEAST_ARC);
-        if hearing.read(Haunting, track, margin) {
+        if hearing.read(Haunting, margin) {
             let (steps, at, tick, limit) = (steps + 1, site.at, self.tick, hearing.limits.haunting_steps);
             let deed = format_args!(
                 "has gone {steps} steps round {at}, where a fixed body stood until tick {tick}; the limit is {limit}"

@@ -53,7 +53,7 @@ fn judge_step(hearing: &mut Hearing, mobile: &Track, fixed: &Track) {
     let (limit, centre) = (hearing.limits.clip_share, hearing.rules.world().between(mobile.now.at, fixed.now.at));
     let share = centre.distance(centre.onto(-mobile.step, Point::ZERO)) / (mobile.now.radius + fixed.now.radius);
     let margin = (share - limit) / (2.0 * (1.0 - limit)).max(0.1);
-    if mobile.stride > 0.0 && share < 1.5 && hearing.read(ClipThrough, mobile, margin.min(1.0)) {
+    if mobile.stride > 0.0 && share < 1.5 && hearing.read(ClipThrough, margin.min(1.0)) {
         let (other, percent, least) = (fixed.label(&hearing.rules.stage), (share * 100.0).floor(), limit * 100.0);
         let deed =
             format_args!("has gone into {other}, to {percent}% of the contact distance; the limit is {least:.0}%");

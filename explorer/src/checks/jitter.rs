@@ -20,13 +20,13 @@ impl Memory {
             return;
         }
         if turn.dot >= hearing.rules.jitter_cosine * turn.scale {
-            hearing.read(Jitter, track, 1.0);
+            hearing.read(Jitter, 1.0);
             return;
         }
         self.0.retain(|&reversal| f64::from(tick - reversal) < limits.jitter_ticks);
         self.0.push(tick);
         let margin = countdown(self.0.len() as f64, limits.jitter_reversals);
-        if hearing.read(Jitter, track, margin) {
+        if hearing.read(Jitter, margin) {
             let (reversals, ticks) = (limits.jitter_reversals, tick - self.0[0] + 1);
             let cause = if track.now.mobile_neighbours > 0 { "in a crowd" } else { hearing.surroundings(track) };
             let deed = format_args!("has reversed {reversals} times in {ticks} ticks, {cause}, which is the limit");

@@ -78,6 +78,17 @@ impl Rulebook {
             }
     }
 
+    /// The checks across runs that apply.
+    pub fn across_runs(&self) -> impl Iterator<Item = Invariant> + Clone {
+        Invariant::ACROSS_RUNS.into_iter().filter(|&invariant| self.applies(invariant))
+    }
+
+    /// The same, less `determinism` where there is another, since any second run shows that too.
+    pub fn glances(&self) -> impl Iterator<Item = Invariant> {
+        let is_alone = self.across_runs().count() == 1;
+        self.across_runs().filter(move |&invariant| is_alone || invariant != Invariant::Determinism)
+    }
+
     /// The tallies of the invariants that apply.
     pub fn tallies(&self, verdict: &Verdict) -> Tallies {
         verdict
@@ -98,8 +109,8 @@ struct Hearing<'a> {
 impl<'a> Hearing<'a> {
     /// Takes one reading of one body, and says whether it is broken.
     #[inline]
-    fn read(&mut self, invariant: Invariant, track: &Track, margin: f64) -> bool {
-        self.verdict.read(invariant, 1, margin, Some(track.id))
+    fn read(&mut self, invariant: Invariant, margin: f64) -> bool {
+        self.verdict.read(invariant, 1, margin)
     }
 
     /// `deed` goes on from the first body's name to make the message.

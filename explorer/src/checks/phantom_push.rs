@@ -16,7 +16,7 @@ pub(super) fn check(hearing: &mut Hearing, track: &Track) {
     // A world with no tolerance still rounds its floats.
     let slack = limits.phantom_drift + limits.tolerance + 1e-9 * track.now.radius;
     let margin = if track.stride <= own { 1.0 } else { 1.0 - (track.stride - own) / slack };
-    if hearing.read(PhantomPush, track, margin) {
+    if hearing.read(PhantomPush, margin) {
         let (cause, how) = match track.is_fixed {
             true => ("fixed body", "though it is fixed"),
             false if stands => ("alone", "while holding, with no neighbour"),

@@ -19,13 +19,8 @@ impl Memory {
         let (scene, limits) = (hearing.scene, hearing.limits);
         let tracks = |bodies: [u32; 2]| bodies.map(|index| &scene.tracks[index as usize]);
         let solid = scene.pairs.iter().filter(|pair| !tracks(pair.bodies).iter().any(|track| track.is_ghost()));
-        let (mut count, mut least_squared, mut nearest) = (0, f64::INFINITY, 0);
-        for pair in solid.clone() {
-            count += 1;
-            if pair.share_squared < least_squared {
-                (least_squared, nearest) = (pair.share_squared, pair.bodies[1]);
-            }
-        }
+        let (count, least_squared) =
+            solid.clone().fold((0, f64::INFINITY), |(count, least), pair| (count + 1, pair.share_squared.min(least)));
         let both = [
             (Invariant::Stacking, limits.stacking_share, limits.stacking_ticks),
             (Invariant::Overlap, limits.overlap_share, limits.overlap_ticks),
@@ -36,7 +31,7 @@ impl Memory {
                 continue;
             }
             let margin = 0.5 + 0.5 * ((least_squared.sqrt() - limit) / (1.0 - limit)).clamp(0.0, 1.0);
-            hearing.verdict.read(invariant, count, margin, Some(scene.tracks[nearest as usize].id));
+            hearing.verdict.read(invariant, count, margin);
             let old = spells.len();
             for pair in solid.clone().take_while(|_| margin <= 0.5).filter(|pair| pair.share_squared < limit * limit) {
                 let bodies = tracks(pair.bodies);
@@ -45,7 +40,7 @@ impl Memory {
                 let since = last.map_or(scene.tick, |place| spells[place].since);
                 spells.push(Spell { ids, since });
                 let margin = 0.5 * countdown((scene.tick - since).into(), ticks);
-                if hearing.verdict.read(invariant, 0, margin, Some(ids[1])) {
+                if hearing.verdict.read(invariant, 0, margin) {
                     blame(hearing, invariant, bodies, pair.share_squared.sqrt(), [limit, ticks]);
                 }
             }

@@ -78,7 +78,7 @@ impl Memory {
         }
         let margin = countdown((tick - anchor.tick).into(), limits.stuck_ticks);
         if margin > 0.5 {
-            hearing.read(Stuck, track, margin);
+            hearing.read(Stuck, margin);
         } else {
             self.linger(hearing, index, margin);
         }
@@ -93,7 +93,7 @@ impl Memory {
         anchor.has_way = Some(has_way);
         if !has_way || is_too_slow {
             self.0 = None;
-        } else if hearing.read(Stuck, track, margin) {
+        } else if hearing.read(Stuck, margin) {
             self.0 = None;
             blame(hearing, index, margin);
         }

@@ -12,7 +12,7 @@ pub(super) fn check(hearing: &mut Hearing, track: &Track) -> bool {
         return false;
     }
     let margin = 1.0 - track.stride / limit;
-    let is_broken = hearing.read(Teleport, track, margin);
+    let is_broken = hearing.read(Teleport, margin);
     if is_broken {
         let cause = match track.was {
             was if hearing.rules.stage.terrain(was.layer).room(was.at, 0.0) < 0.0 => "out of a solid",

@@ -46,18 +46,11 @@ pub struct Tally {
 /// By invariant.
 pub type Tallies = IndexMap<Name, Tally>;
 
-/// The lowest margin of one invariant, and the body that had it.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Closest {
-    pub margin: f64,
-    pub body: Option<i64>,
-}
-
 #[derive(Clone, Copy, Debug)]
 struct Readings {
     exercised: u64,
     failures: u64,
-    closest: Closest,
+    lowest: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -67,9 +60,14 @@ pub(crate) struct Verdict {
     /// The rig's invariants, then the engine's own.
     readings: Vec<Readings>,
     own_names: Vec<Name>,
+    /// How often a margin has come nearer to its limit than ever before.
+    pub new_lows: u64,
 }
 
-const UNREAD: Readings = Readings { exercised: 0, failures: 0, closest: Closest { margin: f64::INFINITY, body: None } };
+const UNREAD: Readings = Readings { exercised: 0, failures: 0, lowest: f64::INFINITY };
+
+/// A margin above this is no sign of anything.
+const AT_EASE: f64 = 0.95;
 
 /// An engine that invents names without end must not fill the memory.
 const MOST_OWN_INVARIANTS: usize = 256;
@@ -99,21 +97,21 @@ impl Violation {
 
 impl Default for Verdict {
     fn default() -> Self {
-        Self { violations: Vec::new(), readings: vec![UNREAD; Invariant::COUNT], own_names: Vec::new() }
+        Self { violations: Vec::new(), readings: vec![UNREAD; Invariant::COUNT], own_names: Vec::new(), new_lows: 0 }
     }
 }
 
 impl Verdict {
     /// Takes `count` readings, of which `margin` is the lowest, and says whether it is broken.
     #[inline]
-    pub fn read(&mut self, invariant: Invariant, count: u64, margin: f64, body: Option<i64>) -> bool {
-        self.read_slot(invariant as usize, count, Closest { margin, body })
+    pub fn read(&mut self, invariant: Invariant, count: u64, margin: f64) -> bool {
+        self.read_slot(invariant as usize, count, margin)
     }
 
     #[inline]
     pub fn read_own(&mut self, name: &Name, margin: f64) -> bool {
         let slot = self.own_slot(name);
-        slot.is_some_and(|slot| self.read_slot(slot, 1, Closest { margin, body: None })) || margin < 0.0
+        slot.is_some_and(|slot| self.read_slot(slot, 1, margin)) || margin < 0.0
     }
 
     #[inline]
@@ -127,14 +125,15 @@ impl Verdict {
     }
 
     #[inline]
-    fn read_slot(&mut self, slot: usize, count: u64, closest: Closest) -> bool {
+    fn read_slot(&mut self, slot: usize, count: u64, margin: f64) -> bool {
         let readings = &mut self.readings[slot];
         readings.exercised += count;
-        readings.failures += u64::from(closest.margin < 0.0);
-        if closest.margin < readings.closest.margin {
-            readings.closest = closest;
+        readings.failures += u64::from(margin < 0.0);
+        if margin < readings.lowest {
+            readings.lowest = margin;
+            self.new_lows += u64::from(margin < AT_EASE);
         }
-        closest.margin < 0.0
+        margin < 0.0
     }
 
     pub fn has(&self, invariant: &str, cause: &str) -> bool {
@@ -149,7 +148,7 @@ impl Verdict {
 
     /// Takes one reading of an invariant that either holds or does not.
     pub fn settle(&mut self, invariant: Invariant, violation: Option<Violation>) {
-        self.read(invariant, 1, violation.as_ref().map_or(1.0, |violation| violation.margin), None);
+        self.read(invariant, 1, violation.as_ref().map_or(1.0, |violation| violation.margin));
         violation.into_iter().for_each(|violation| self.record(violation));
     }
 
@@ -160,7 +159,7 @@ impl Verdict {
             if let Some(slot) = own.map_or(Some(slot), |place| self.own_slot(&other.own_names[place])) {
                 let ours = &mut self.readings[slot];
                 (ours.exercised, ours.failures) = (ours.exercised + theirs.exercised, ours.failures + theirs.failures);
-                ours.closest = if theirs.closest.margin < ours.closest.margin { theirs.closest } else { ours.closest };
+                ours.lowest = ours.lowest.min(theirs.lowest);
             }
         }
     }
@@ -173,19 +172,21 @@ impl Verdict {
     }
 
     /// How near each exercised invariant came to breaking.
-    pub fn closest(&self) -> impl Iterator<Item = (Name, Closest)> {
+    pub fn lowest(&self) -> impl Iterator<Item = (Name, f64)> {
         self.names()
             .zip(&self.readings)
             .filter(|(_, readings)| readings.exercised > 0)
-            .map(|(name, readings)| (name, readings.closest))
+            .map(|(name, readings)| (name, readings.lowest))
+    }
+
+    /// The same, of the engine's own invariants.
+    pub fn own_lowest(&self) -> impl Iterator<Item = (&Name, f64)> {
+        self.own_names.iter().zip(self.readings[Invariant::COUNT..].iter().map(|readings| readings.lowest))
     }
 
     pub fn tallies(&self) -> impl Iterator<Item = (Name, Tally)> {
-        self.names().zip(&self.readings).map(|(name, &Readings { exercised, failures, closest })| {
-            (
-                name,
-                Tally { exercised, failures, worst_margin: Some(closest.margin).filter(|margin| margin.is_finite()) },
-            )
+        self.names().zip(&self.readings).map(|(name, &Readings { exercised, failures, lowest })| {
+            (name, Tally { exercised, failures, worst_margin: Some(lowest).filter(|margin| margin.is_finite()) })
         })
     }
 }

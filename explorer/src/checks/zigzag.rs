@@ -33,7 +33,7 @@ impl Memory {
         if turn.dot >= hearing.rules.zigzag_cosine * turn.scale
             || turn.shorter_stride <= limits.zigzag_step * track.now.speed
         {
-            hearing.read(Zigzag, track, 1.0);
+            hearing.read(Zigzag, 1.0);
             return;
         }
         // A steered body slides along whatever it meets, so only one solid at a time is to blame.
@@ -48,7 +48,7 @@ impl Memory {
         self.turns.push(scene.tick);
         self.last_was_left = is_left;
         let margin = countdown(self.turns.len() as f64, limits.zigzag_turns);
-        if hearing.read(Zigzag, track, margin) {
+        if hearing.read(Zigzag, margin) {
             let (turns, degrees, ticks) = (limits.zigzag_turns, limits.zigzag_degrees, scene.tick - self.turns[0] + 1);
             let deed = format_args!(
                 "has made {turns} alternating turns of over {degrees}° in {ticks} ticks, which is the limit"

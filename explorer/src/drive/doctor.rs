@@ -27,7 +27,6 @@ type Step<'a> = (f64, [State; 2], &'a Body);
 struct Doctor {
     engine: Box<dyn Engine>,
     field: Field,
-    first_frame: Frame,
     diagnoses: Vec<Diagnosis>,
 }
 
@@ -35,8 +34,8 @@ struct Doctor {
 pub(crate) fn diagnose(source: &Source) -> Result<Vec<Diagnosis>> {
     let mut engine = source.isolated().start()?;
     let (rules, first_frame) = (Rulebook::new(engine.world().clone(), &Checks::new())?, engine.first_frame()?);
-    let field = Field::new(rules, &first_frame, Strategy::Random);
-    let mut doctor = Doctor { engine, field, first_frame, diagnoses: Vec::new() };
+    let field = Field::new(rules, first_frame, Strategy::Random);
+    let mut doctor = Doctor { engine, field, diagnoses: Vec::new() };
     doctor.check("it prints frames 0 to `ticks`, then an end line", |doctor| doctor.play(&[], 0).map(drop));
     let world = doctor.field.rules.world().clone();
     let (mut patient, mut kinds) = (
@@ -45,8 +44,13 @@ pub(crate) fn diagnose(source: &Source) -> Result<Vec<Diagnosis>> {
     );
     if kinds.peek().is_none() {
         let mobile = |body: &&Body| world.kinds.get(&body.kind).is_some_and(|kind| !kind.is_fixed());
-        patient =
-            doctor.first_frame.bodies.iter().filter(mobile).find_map(|body| Some((body.name.clone()?, Vec::new())));
+        patient = doctor
+            .field
+            .first_frame
+            .bodies
+            .iter()
+            .filter(mobile)
+            .find_map(|body| Some((body.name.clone()?, Vec::new())));
     }
     for (place, (name, kind)) in kinds {
         doctor.check(&format!("`spawn` makes a named {name}"), |doctor| {
@@ -133,7 +137,10 @@ impl Doctor {
         let Ok(plain) = self.play(setup, 0) else { return };
         let (world, half) = (self.field.rules.world().clone(), TICKS * 2 / 3);
         self.check("each scenario starts afresh, and gives the same frames again", |doctor| {
-            ensure!(plain[0].bodies == doctor.first_frame.bodies, "frame 0 differs from that of the first scenario");
+            ensure!(
+                plain[0].bodies == doctor.field.first_frame.bodies,
+                "frame 0 differs from that of the first scenario"
+            );
             let again = doctor.play(setup, 0)?;
             let differs = bodies(&plain).zip(bodies(&again)).position(|(a, b)| a != b);
             differs.map_or(Ok(()), |tick| bail!("frame {tick} differs the second time; is an id or a seed left over?"))

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::Replayed;
 use super::replay::{NEW_PROCESS, Replayer};
 use crate::checks::{Comparison, Invariant, Judge, Rulebook, Trial, Until, Verdict, Violation};
-use crate::engine::{Checks, Engine, Frame, Source, Subject};
+use crate::engine::{Checks, Engine, Source, Subject};
 use crate::scenario::Scenario;
 use crate::search::{Failure, Field, Strategy};
 use crate::shrink::{Example, Group, Shrinker};
@@ -21,7 +21,6 @@ pub(crate) struct Examiner {
     pub field: Field,
     /// It has seen frame 0.
     pub root: Judge,
-    pub first_frame: Frame,
     pub reports: Reports,
     pub seed: u64,
     /// What this run's counts are filed under.
@@ -41,13 +40,12 @@ impl Examiner {
         let (rules, first_frame) = (Rulebook::new(engine.world().clone(), limits)?, engine.first_frame()?);
         let mut root = Judge::default();
         root.see(&rules, &first_frame, &mut Verdict::default()).context("frame 0")?;
-        let (subject, field) = (source.subject(&rules.world().name), Field::new(rules, &first_frame, strategy));
+        let (subject, field) = (source.subject(&rules.world().name), Field::new(rules, first_frame, strategy));
         Ok(Self {
             source,
             subject,
             field,
             root,
-            first_frame,
             reports,
             seed: 0,
             count_key: String::new(),

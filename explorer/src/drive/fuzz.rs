@@ -151,8 +151,8 @@ impl FuzzTarget {
         let mut journal = Journal::create(&self.examiner.reports, &self.examiner.subject)?;
         journal.write(Request::new(&scenario.engine, &scenario.events, scenario.ticks))?;
         let (failures, verdict) = self.examiner.judge(&mut *self.engine, &scenario, self.focus.across_runs(input))?;
-        for (name, closest) in verdict.closest().filter(|_| self.is_guided) {
-            let level = (closest.margin.max(0.0) * MARGIN_LEVELS) as u64;
+        for (name, margin) in verdict.lowest().filter(|_| self.is_guided) {
+            let level = (margin.max(0.0) * MARGIN_LEVELS) as u64;
             counters[rustc_hash::FxBuildHasher.hash_one((name, level)) as usize % COUNTERS].store(1, Relaxed);
         }
         let mut must_stop = false;

@@ -93,7 +93,7 @@ impl Run {
         (examiner.seed, run.in_process) = (self.record.seed, examiner.source.is_unguarded());
         let (ledger, edges) = (Mutex::new(Ledger::new(run.clone(), explorer.edges)), run.edges.into());
         examiner.count_key = self.record.count_key();
-        let (subject, standing) = (&examiner.subject, &examiner.first_frame.bodies);
+        let (subject, standing) = (&examiner.subject, &examiner.field.first_frame.bodies);
         let tree =
             TreeLog::open(&self.reports, &self.record.id, subject, &examiner.field, standing, explorer.drawn_edges)?;
         crate::report::publish_tree(&tree.folder, subject)?;

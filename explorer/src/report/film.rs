@@ -126,9 +126,9 @@ impl Camera {
             self.rows -= self.film.shots.pop_front().map_or(self.rows, |shot| shot.rows.len() + 1);
             self.film.is_cut = true;
         }
-        let wanted = verdict.closest().filter(|(name, _)| self.subject.as_ref().is_none_or(|subject| subject == name));
-        let margins = wanted
-            .map(|(name, closest)| (self.film.invariants.insert_full(name).0, closest.margin.clamp(-9.0, 9.0) as f32));
+        let wanted = verdict.lowest().filter(|(name, _)| self.subject.as_ref().is_none_or(|subject| subject == name));
+        let margins =
+            wanted.map(|(name, margin)| (self.film.invariants.insert_full(name).0, margin.clamp(-9.0, 9.0) as f32));
         let shot = Shot {
             tick: frame.tick,
             margins: margins.collect(),

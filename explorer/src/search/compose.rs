@@ -1,5 +1,7 @@
 //! Writes the events of one edge.
 
+use std::ops::RangeFrom;
+
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use smol_str::format_smolstr;
@@ -31,7 +33,21 @@ pub(super) struct Composer<'a> {
     pub tick: u32,
     /// The body that the edge is mostly about.
     pub focus: Option<i64>,
+    /// About how many ticks the edge lasts.
+    pub span: f64,
+    /// The bodies whose removal would end the game.
+    pub vital: &'a [Name],
     actors: Vec<Actor>,
+    /// For the names of new bodies.
+    unused_numbers: RangeFrom<u32>,
+}
+
+/// Most bugs show soon after their events, so short edges get more of the time than long ones.
+fn span(field: &Field, rng: &mut Rng) -> f64 {
+    let (beat, longest) = (f64::from(field.beat_ticks), field.longest_span());
+    let halves = std::iter::successors(Some(longest), |span| Some(span / 2.0));
+    let spans: Vec<_> = halves.take_while(|&span| span >= 0.9 * beat).collect();
+    *spans.choose_weighted(rng, |span| (span + 2.0 * beat).powf(-1.3)).unwrap_or(&longest)
 }
 
 impl<'a> Composer<'a> {
@@ -51,28 +67,39 @@ impl<'a> Composer<'a> {
             team: track.team,
             is_fixed: track.is_fixed,
         });
-        Self { field, swarm, rng, events, tick: scene.tick, focus: None, actors: actors.collect() }
+        let number = |event: &Event| event.action.body()?.strip_prefix('b')?.parse::<u32>().ok();
+        let spawns = events.iter().filter(|event| event.action.verb() == Verb::Spawn);
+        let unused_numbers = spawns.filter_map(number).next_back().map_or(0, |last| last + 1)..;
+        let span =
+            if field.strategy == Strategy::Random { f64::from(field.horizon_ticks) / 2.0 } else { span(field, rng) };
+        Self {
+            field,
+            swarm,
+            rng,
+            events,
+            tick: scene.tick,
+            focus: None,
+            span,
+            vital: &[],
+            actors: actors.collect(),
+            unused_numbers,
+        }
     }
 
     /// Adds up to `count` moves, some ticks apart or none.
     pub fn improvise(&mut self, count: usize) {
         for number in 0..count {
-            if number > 0
-                && self.rng.random_bool(if self.is_aimed() {
-                    3.0 / f64::from(self.swarm.most_moves).min(12.0)
-                } else {
-                    0.5
-                })
-                && self.field.world().spawn_until.is_none_or(|last| last != self.tick)
-            {
-                self.tick +=
-                    self.scale(1.0, f64::from(self.swarm.longest_edge_ticks * 3 / self.swarm.most_moves)) as u32;
+            let may_pause = number > 0 && self.field.world().spawn_until.is_none_or(|last| last != self.tick);
+            if may_pause && self.rng.random_bool(self.swarm.pause_chance) {
+                self.tick += self.scale(1.0, 3.0 * self.span / f64::from(self.swarm.most_moves)) as u32;
             }
-            if !self.swarm.routines.is_empty() && self.rng.random_bool(0.3) && self.perform().is_some() {
+            let routine_chance = if self.events.is_empty() { 0.5 } else { 0.3 };
+            if !self.swarm.routines.is_empty() && self.rng.random_bool(routine_chance) && self.perform().is_some() {
                 continue;
             }
             let is_empty = self.actors.iter().all(|actor| actor.is_fixed);
-            let wants_spawn = is_empty || self.swarm.verbs.contains(&Verb::Spawn) && self.rng.random_bool(0.3);
+            let wants_spawn =
+                is_empty || self.swarm.verbs.contains(&Verb::Spawn) && self.rng.random_bool(self.swarm.spawn_chance);
             let verb = if wants_spawn { Some(Verb::Spawn) } else { self.pick(&self.swarm.verbs) };
             if verb.and_then(|verb| self.make_move(verb, None)).is_none() && !is_empty {
                 self.pick(&self.swarm.verbs).and_then(|verb| self.make_move(verb, None));
@@ -104,8 +131,10 @@ impl<'a> Composer<'a> {
     }
 
     pub fn remove(&mut self, body: Name) {
-        self.actors.retain(|other| other.name.as_ref() != Some(&body));
-        self.add(Action::Remove { body });
+        if !self.vital.contains(&body) {
+            self.actors.retain(|other| other.name.as_ref() != Some(&body));
+            self.add(Action::Remove { body });
+        }
     }
 
     pub fn act_on(&mut self, actor: &Actor, verb: Verb, point: Option<Point>) -> Option<()> {
@@ -155,11 +184,8 @@ impl<'a> Composer<'a> {
     /// Spawns a body, and sends it to `goal` or somewhere, if the world has a way to.
     pub fn spawn(&mut self, kind: usize, team: u32, wanted: Point, goal: Option<Point>) -> Option<()> {
         let at = self.can_spawn().then(|| self.field.spawn_point(kind, wanted))??;
-        // A varied path has lost events, so its length may name a body already.
-        let is_free = |name: &Name| {
-            !self.field.standing.contains(name) && self.events.iter().all(|event| event.action.body() != Some(name))
-        };
-        let name = (self.events.len()..).map(|number| format_smolstr!("b{number}")).find(is_free);
+        let mut names = (&mut self.unused_numbers).map(|number| format_smolstr!("b{number}"));
+        let name = names.find(|name| !self.field.standing.contains(name));
         let facts = &self.field.rules.stage.kinds[kind];
         let actor =
             Actor { id: None, name: name.clone(), at, goal, radius: facts.radius, team, is_fixed: facts.speed == 0.0 };
@@ -201,8 +227,10 @@ impl<'a> Composer<'a> {
         focus.or(mobile.flatten()).or_else(|| suitable.choose(self.rng)).cloned()
     }
 
+    /// Half the time the last one.
     pub fn used_point(&mut self) -> Option<Point> {
-        self.events.choose(self.rng)?.action.clone().place_mut().copied()
+        let place = |event: &Event| event.action.clone().place_mut().copied();
+        if self.rng.random() { self.events.iter().rev().find_map(place) } else { place(self.events.choose(self.rng)?) }
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> Option<T> {

@@ -19,6 +19,7 @@ pub(crate) struct Field {
     pub strategy: Strategy,
     pub coverage: Coverage,
     pub grain: f64,
+    pub first_frame: Frame,
     /// The kinds that can be spawned.
     pub(super) mobile_kinds: Vec<usize>,
     pub(super) fixed_kinds: Vec<usize>,
@@ -33,10 +34,12 @@ pub(crate) struct Field {
     pub(super) speed: f64,
     /// The length of a long scenario: enough to cross the world, and to be stuck.
     pub horizon_ticks: u32,
+    /// The length of a short one: the ticks that a middling body takes to go its radius.
+    pub(super) beat_ticks: u32,
 }
 
 impl Field {
-    pub fn new(rules: Rulebook, first_frame: &Frame, strategy: Strategy) -> Self {
+    pub fn new(rules: Rulebook, first_frame: Frame, strategy: Strategy) -> Self {
         let world = rules.world().clone();
         let can_spawn = |kind: &usize| world.takes(Verb::Spawn) && world.kinds[*kind].spawn;
         let (fixed_kinds, mobile_kinds) =
@@ -64,17 +67,24 @@ impl Field {
                 .min(20_000.0)
                 .max(if rules.applies(Invariant::Stuck) { 3.0 * rules.limits.stuck_ticks.min(20_000.0) } else { 0.0 })
                 .max(100.0) as u32,
+            beat_ticks: (radius / speed).clamp(2.0, 50.0) as u32,
             rules,
             strategy,
             mobile_kinds,
             fixed_kinds,
             landmarks,
             standing: first_frame.names(),
+            first_frame,
             solids,
             spawn_areas,
             radius,
             speed,
         }
+    }
+
+    /// The length of a long edge.
+    pub(super) fn longest_span(&self) -> f64 {
+        f64::from(self.horizon_ticks.min(1200)) / 2.0
     }
 
     pub fn world(&self) -> &World {

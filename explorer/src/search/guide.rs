@@ -2,8 +2,9 @@
 
 use std::hash::BuildHasher;
 
+use indexmap::IndexMap;
 use rand::RngExt;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -13,13 +14,14 @@ use crate::checks::Verdict;
 use crate::frames::{Scene, Track};
 use crate::scenario::{Name, Point, Verb};
 
-/// A margin below this is a near miss.
-const NEAR_MISS: f64 = 0.45;
-const MARGIN_LEVELS: f64 = 20.0;
 /// For each verb and sort of change.
 const MOST_POKES: u32 = 4;
 const MOST_LEADS: usize = 64;
 const TOURNAMENT: usize = 6;
+/// How often the way to a margin's lowest point is varied, unless that gives a lower one.
+const MOST_VARIATIONS: u32 = 48;
+/// The root's weight halves once a tree has this many vertices, so large trees go deep.
+const SHALLOW_VERTICES: u32 = 512;
 
 /// What to try from a vertex.
 #[derive(Clone, Copy)]
@@ -29,8 +31,6 @@ pub(super) enum Intent {
     HeadFor(Point),
     /// Do this to the focus, at the moment when it has just changed.
     Poke(Verb),
-    /// Only let time pass, since a clock toward some limit may be running.
-    Wait,
     /// Play the way to this vertex again, slightly changed.
     Vary,
 }
@@ -50,14 +50,22 @@ struct Claim {
     times_chosen: u32,
 }
 
+/// The vertex at which one of the engine's own margins was lowest.
+struct Low {
+    margin: f64,
+    vertex: usize,
+    events: usize,
+    tries_left: u32,
+}
+
 pub(super) struct Guide {
     /// How often each cell of place or behaviour has been seen.
     cells: FxHashMap<u64, u32>,
     /// The earliest tick at which each cell of ground was reached.
     arrivals: FxHashMap<usize, u32>,
     places: RTree<GeomWithData<[f64; 2], (usize, i64)>>,
-    /// The level of each invariant's nearest miss.
-    lowest: FxHashMap<Name, i32>,
+    /// The rig's margins are not here: their lows are mostly an engine's everyday behaviour.
+    lows: IndexMap<Name, Low>,
     claims: Vec<Claim>,
     agenda: Vec<Lead>,
     last: Option<Lead>,
@@ -67,23 +75,34 @@ pub(super) struct Guide {
 
 impl Guide {
     pub fn new(field: &Field, rng: &mut Rng) -> Self {
-        let mut weights = [6, 1, 4, 2].map(|weight| weight << rng.random_range(0..2));
+        let mut weights = [48, 1, 4, 2].map(|weight| weight << rng.random_range(0..2));
         if !field.world().spawn_areas.is_empty() {
             weights = [2, 8 * weights[1], weights[2], weights[3]];
         }
-        let (cells, arrivals, places, lowest, claims, agenda, last) = Default::default();
-        Self { cells, arrivals, places, lowest, claims, agenda, last, weights }
+        let (cells, arrivals, places, lows, claims, agenda, last) = Default::default();
+        Self { cells, arrivals, places, lows, claims, agenda, last, weights }
     }
 
     pub fn choose(&mut self, field: &Field, rng: &mut Rng) -> Lead {
         let lead = rng.random_bool(0.6).then(|| self.agenda.pop()).flatten();
-        let lead = lead.or_else(|| match [0, 1, 2, 3].choose_weighted(rng, |&way| self.weights[way]) {
+        let mut weights = self.weights;
+        weights[0] = (weights[0] * SHALLOW_VERTICES / (SHALLOW_VERTICES + self.claims.len() as u32)).max(2);
+        let lead = lead.or_else(|| self.descend(rng));
+        let lead = lead.or_else(|| match [0, 1, 2, 3].choose_weighted(rng, |&way| weights[way]) {
             Ok(1) => self.nearest(field, rng),
             Ok(2) => self.rare(rng),
             Ok(3) => self.last,
             _ => None,
         });
         lead.unwrap_or(Lead { vertex: 0, focus: None, intent: Intent::Improvise })
+    }
+
+    /// Goes on down a margin that has been falling.
+    fn descend(&mut self, rng: &mut Rng) -> Option<Lead> {
+        let low =
+            self.lows.values_mut().filter(|low| low.tries_left > 0).choose(rng).filter(|_| rng.random_bool(0.4))?;
+        low.tries_left -= 1;
+        Some(Lead { vertex: low.vertex, focus: None, intent: Intent::Vary })
     }
 
     /// The step of a rapidly exploring random tree.
@@ -105,7 +124,7 @@ impl Guide {
     }
 
     /// Takes note of a new vertex. `cued` is the body whose doings ended its edge.
-    pub fn note(&mut self, field: &Field, vertex: usize, scene: &Scene, verdict: &Verdict, cued: Option<i64>) {
+    pub fn note(&mut self, field: &Field, vertex: usize, scene: &Scene, cued: Option<i64>) {
         let mut rarest: Option<(u32, u64, i64)> = None;
         for track in scene.tracks.iter().filter(|track| !track.is_fixed) {
             let ground = field.coverage.cell(track.now.at);
@@ -135,16 +154,20 @@ impl Guide {
                 self.agenda.extend((tries <= MOST_POKES).then(|| lead(cued, Intent::Poke(verb))));
             }
         }
-        for (name, closest) in verdict.closest().filter(|(_, closest)| closest.margin < NEAR_MISS) {
-            // Most near misses are an engine's everyday behaviour, so only a new low is followed up.
-            let (level, lowest) =
-                ((closest.margin * MARGIN_LEVELS) as i32, self.lowest.entry(name).or_insert(i32::MAX));
-            if level < *lowest {
-                *lowest = level;
-                self.agenda.extend([Intent::Vary, Intent::Wait].map(|intent| lead(closest.body, intent)));
+        self.agenda.drain(..self.agenda.len().saturating_sub(MOST_LEADS));
+    }
+
+    /// Takes note of the engine's own margins on the way to a vertex, which took this many events.
+    pub fn note_margins(&mut self, vertex: usize, events: usize, verdict: &Verdict) {
+        for (name, margin) in verdict.own_lowest() {
+            let low = self.lows.entry(name.clone()).or_insert(Low { margin, vertex, events, tries_left: 0 });
+            if margin < low.margin {
+                *low = Low { margin, vertex, events, tries_left: MOST_VARIATIONS };
+            } else if margin == low.margin && events < low.events {
+                // With fewer events, more of the variations fall on the one that matters.
+                (low.vertex, low.events) = (vertex, events);
             }
         }
-        self.agenda.drain(..self.agenda.len().saturating_sub(MOST_LEADS));
     }
 
     fn count(&mut self, cell: u64) -> u32 {

@@ -10,6 +10,8 @@ mod field;
 mod genes;
 mod guide;
 mod layout;
+mod plan;
+mod play;
 mod routine;
 mod swarm;
 mod tree;
@@ -36,7 +38,7 @@ const MOST_DOUBLINGS: u32 = 7;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Strategy {
-    /// Grow trees toward sampled points, rare states and near misses.
+    /// Grow trees of aimed events, and play on while a margin falls.
     #[default]
     Rrt,
     /// Play unrelated scenarios with uniformly random events.

@@ -12,6 +12,9 @@ use super::routine::Routine;
 use super::{Field, Rng};
 use crate::scenario::Verb;
 
+/// The most bodies that a branch may have at once.
+const CROWDS: [usize; 8] = [2, 3, 4, 6, 8, 16, 32, 64];
+
 pub(super) struct Swarm {
     pub kinds: Vec<usize>,
     pub verbs: Vec<Verb>,
@@ -26,9 +29,9 @@ pub(super) struct Swarm {
     pub most_bodies: usize,
     /// An edge has from a sixth of this many moves up.
     pub most_moves: u32,
-    /// The ticks of the longest edge over those of the shortest.
-    pub spread: f64,
-    pub longest_edge_ticks: u32,
+    /// Of each move but the first, the chance that ticks pass before it, and that it is a spawn for certain.
+    pub pause_chance: f64,
+    pub spawn_chance: f64,
     pub horizon_ticks: u32,
 }
 
@@ -39,9 +42,9 @@ fn some_of<T: Copy>(rng: &mut Rng, all: &[T]) -> Vec<T> {
     all.iter().copied().filter(|_| rng.random_bool(share)).chain(certain).collect()
 }
 
-/// A round length of about a body's size, or an even part of the world's.
+/// A round length from half a radius to sixteen, or an even part of the world's.
 fn lattice(field: &Field, rng: &mut Rng) -> f64 {
-    let about = field.radius * rng.random_range(0.5..4.0);
+    let about = field.radius * 0.5 * 32_f64.powf(rng.random());
     let decade = 10_f64.powf(about.log10().floor());
     let width = field.world().bounds.size().x;
     let choices =
@@ -50,18 +53,17 @@ fn lattice(field: &Field, rng: &mut Rng) -> f64 {
 }
 
 impl Swarm {
-    /// Half are narrow, and half broad. Where `failing`, a share of the edges, is high, a crowd only
+    /// Some are narrow, and the rest broad. Where `failing`, a share of the edges, is high, a crowd only
     /// meets the common bugs again, so more are a few bodies that have time to meet a rare one.
     pub fn new(field: &Field, rng: &mut Rng, failing: f64) -> Self {
         let narrow = Self::narrow(field, rng);
-        let longest_edge_ticks = field.horizon_ticks.min(1200) / 2;
         if rng.random_bool((2.0 * failing).min(0.75)) {
-            let most_bodies = narrow.most_bodies.min(rng.random_range(2..=3));
-            return Self { most_bodies, spread: 4.0, longest_edge_ticks, ..narrow };
-        } else if rng.random() {
+            return Self { most_bodies: narrow.most_bodies.min(rng.random_range(2..=3)), ..narrow };
+        } else if rng.random_bool(0.4) {
             return narrow;
         }
-        // Many single bodies in one long run share the cost of its ticks, and meet in ways that nobody planned.
+        // Single bodies of every kind in one run share the cost of its ticks, and meet in ways that nobody planned.
+        let most_moves = (5 * (narrow.most_bodies as u32 + 2) / 2).min(24);
         let all = Self::uniform(field);
         let fixed = field.fixed_kinds.iter().cycle().take(field.mobile_kinds.len() / 6);
         Self {
@@ -74,11 +76,10 @@ impl Swarm {
                 .chain(Anchor::ALL)
                 .collect(),
             nudges: [Nudge::None; 3].into_iter().chain(Nudge::ALL).collect(),
-            routines: vec![Routine::Clearing],
-            most_bodies: all.most_bodies.min(12),
-            most_moves: all.most_moves,
-            spread: 4.0,
-            longest_edge_ticks,
+            routines: if rng.random_bool(0.25) { narrow.routines } else { vec![Routine::Clearing] },
+            most_bodies: all.most_bodies.min(narrow.most_bodies + 2).min(16),
+            most_moves,
+            pause_chance: 3.0 / f64::from(most_moves.min(12)),
             ..narrow
         }
     }
@@ -94,6 +95,8 @@ impl Swarm {
         let moves_bodies = |verb| matches!(verb, Verb::Spawn | Verb::Goto | Verb::Steer);
         let verbs = world.events.iter().copied().filter(|&verb| verb != Verb::Act || !world.actions.is_empty());
         let verbs = verbs.filter(|&verb| rng.random_bool(if moves_bodies(verb) { 0.9 } else { 0.5 })).collect();
+        // A tick costs more with more bodies, and most bugs need few.
+        let weight = |&count: &usize| (count as f64 + 4.0).powf(-1.5);
         let crowd = world.crowd_limit.unwrap_or(usize::MAX);
         Self {
             kinds,
@@ -103,14 +106,11 @@ impl Swarm {
             nudges: some_of(rng, &Nudge::ALL),
             team: rng.random_bool(0.3).then(|| rng.random_range(0..world.teams)),
             routines: some_of(rng, &Routine::ALL),
-            lattice: rng.random_bool(0.2).then(|| lattice(field, rng)),
-            // A tick costs more with more bodies, so each size gets about the same share of the time.
-            most_bodies: crowd
-                .min(*[2, 3, 4, 6, 8, 16, 32, 64].choose_weighted(rng, |&count| 1000 / (count + 4)).unwrap_or(&8))
-                .max(1),
+            lattice: rng.random_bool(0.35).then(|| lattice(field, rng)),
+            most_bodies: crowd.min(*CROWDS.choose_weighted(rng, weight).unwrap_or(&8)).max(1),
             most_moves: 6,
-            spread: 16.0,
-            longest_edge_ticks: (field.horizon_ticks.min(1200) >> rng.random_range(1..=4)).max(8),
+            pause_chance: 0.5,
+            spawn_chance: 0.4,
             horizon_ticks: field.horizon_ticks * if rng.random_bool(0.1) { 4 } else { 1 },
         }
     }
@@ -134,8 +134,8 @@ impl Swarm {
             lattice: None,
             most_bodies: world.crowd_limit.unwrap_or(usize::MAX).min(32),
             most_moves: 24,
-            spread: 16.0,
-            longest_edge_ticks: field.horizon_ticks / 2,
+            pause_chance: 0.5,
+            spawn_chance: 0.3,
             horizon_ticks: field.horizon_ticks,
         }
     }

@@ -1,37 +1,33 @@
 //! One tree. A vertex is a world state with the checks' running state; an edge is a few events and
 //! some ticks of the engine's real step code.
 
-use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use anyhow::Result;
-use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
+use rand::SeedableRng;
 
-use super::compose::Composer;
-use super::guide::{Guide, Intent, Lead};
+use super::guide::Guide;
+use super::plan::Plan;
+use super::play::Played;
 use super::swarm::Swarm;
 use super::{Failure, Field, Rng, Strategy};
-use crate::checks::{Comparison, Invariant, Judge, Trial, Until, Verdict, Violation};
-use crate::engine::{Engine, Request, Snapshot, State};
-use crate::frames::{Scene, Track};
-use crate::scenario::{Event, Point, Scenario};
+use crate::checks::{Judge, Verdict};
+use crate::engine::{Engine, Snapshot};
+use crate::frames::Scene;
+use crate::scenario::{Event, Name, Point, Scenario};
 
 /// A tree stops adding vertices once they hold this many bodies, which bounds its memory.
 const MOST_HELD_BODIES: usize = 100_000;
 
-/// The share of the ticks that goes to the checks across runs.
-const ACROSS_RUNS_SHARE: f64 = 0.35;
-
-struct Vertex {
+pub(super) struct Vertex {
     /// The edge that ends here. The root has none.
-    edge: Option<usize>,
-    parent: usize,
-    judge: Judge,
-    snapshot: Option<Snapshot>,
+    pub edge: Option<usize>,
+    pub parent: usize,
+    pub judge: Judge,
+    pub snapshot: Option<Snapshot>,
     /// That of the edge that ends here.
-    swarm: Rc<Swarm>,
-    has_waited: bool,
+    pub swarm: Rc<Swarm>,
+    pub has_waited: bool,
 }
 
 /// An edge with its exact input, and whether it succeeded, since neither follows from its ends.
@@ -45,7 +41,7 @@ pub(crate) struct Edge {
     /// Where the body that it is about started and ended.
     pub line: [Point; 2],
     /// The invariant that it broke. Such an edge is never extended.
-    pub broke: Option<crate::scenario::Name>,
+    pub broke: Option<Name>,
 }
 
 /// What a tree did.
@@ -58,61 +54,23 @@ pub(crate) struct Harvest {
     pub idle_events: u64,
 }
 
-/// A moment at which an edge ends early, so that the next events fall on it.
-#[derive(Clone, Copy)]
-enum Cue {
-    Becomes(State),
-    StateChange,
-    Contact,
-    Arrival,
-}
-
-impl Cue {
-    const ALL: [Self; 6] = [
-        Self::Becomes(State::Forced),
-        Self::Becomes(State::Holding),
-        Self::Becomes(State::Moving),
-        Self::StateChange,
-        Self::Contact,
-        Self::Arrival,
-    ];
-
-    fn is_given_by(self, track: &Track) -> bool {
-        let (was, now) = (&track.was, &track.now);
-        match self {
-            Self::Becomes(state) => was.state != state && now.state == state,
-            Self::StateChange => was.state != now.state || was.layer != now.layer,
-            Self::Contact => {
-                now.mobile_neighbours > was.mobile_neighbours || now.has_fixed_neighbour && !was.has_fixed_neighbour
-            }
-            Self::Arrival => track.is_new,
-        }
-    }
-}
-
-/// An edge before it is played.
-struct Plan {
-    vertex: usize,
-    /// How many of the events lead to the vertex.
-    prefix: usize,
-    ticks: u32,
-    cue: Option<Cue>,
-    focus: Option<i64>,
-}
-
 pub(crate) struct Tree<'a> {
-    field: &'a Field,
-    rng: Rng,
+    pub(super) field: &'a Field,
+    pub(super) rng: Rng,
     /// That of the edge in hand.
-    swarm: Rc<Swarm>,
-    guide: Guide,
-    vertices: Vec<Vertex>,
+    pub(super) swarm: Rc<Swarm>,
+    pub(super) guide: Guide,
+    pub(super) vertices: Vec<Vertex>,
     held_bodies: usize,
-    failed_edges: usize,
+    pub(super) failed_edges: usize,
     /// The engine did not come back to a vertex, so every edge is judged from frame 0.
-    is_unsteady: bool,
+    pub(super) is_unsteady: bool,
     /// The scenario of the edge in hand.
-    events: Vec<Event>,
+    pub(super) events: Vec<Event>,
+    /// The bodies of frame 0 whose removal was seen to end the game.
+    pub(super) vital: Vec<Name>,
+    /// The first trees compare runs more often, so that a short search does at all.
+    pub(super) eagerness: f64,
     pub harvest: Harvest,
 }
 
@@ -130,21 +88,39 @@ impl<'a> Tree<'a> {
             swarm: swarm.clone(),
             has_waited: false,
         }];
-        let (guide, (held_bodies, failed_edges, is_unsteady, events, harvest)) =
+        let (guide, (held_bodies, failed_edges, is_unsteady, events, vital, harvest)) =
             (Guide::new(field, &mut rng), Default::default());
-        Self { field, rng, swarm, guide, vertices, held_bodies, failed_edges, is_unsteady, events, harvest }
+        let eagerness = 1.0 + 8.0 / (stream as f64 + 1.0).powi(2);
+        Self {
+            field,
+            rng,
+            swarm,
+            guide,
+            vertices,
+            held_bodies,
+            failed_edges,
+            is_unsteady,
+            events,
+            vital,
+            eagerness,
+            harvest,
+        }
     }
 
     /// Grows one edge, and gives what broke on it.
     pub fn extend(&mut self, engine: &mut dyn Engine) -> Result<Vec<Failure>> {
         let plan = self.plan();
-        let (mut trial, cued) = self.play(engine, &plan)?;
-        let (start, last_tick) = (self.vertices[plan.vertex].judge.scene.tick, trial.next_tick.saturating_sub(1));
+        let mut played = self.play(engine, &plan)?;
+        let (start, last_tick) = (self.vertices[plan.vertex].judge.scene.tick, played.last_tick());
         let snapshot = engine.take_snapshot();
-        if trial.verdict.violations.is_empty() {
+        if played.trial.verdict.violations.is_empty() {
+            if played.trial.is_over && self.field.strategy == Strategy::Rrt {
+                self.learn_vital(engine, last_tick)?;
+            }
             self.events.retain(|event| event.tick < last_tick);
-            self.compare_runs(engine, &mut trial.verdict, last_tick.saturating_sub(start), last_tick)?;
+            self.compare_runs(engine, &mut played, last_tick.saturating_sub(start))?;
         }
+        let Played { trial, ticks, cued, .. } = played;
         let (scene, violations) = (&trial.judge.scene, &trial.verdict.violations);
         let culprit = violations.first().and_then(|violation| violation.bodies.first().copied());
         self.harvest.verdict.absorb(&trial.verdict);
@@ -158,14 +134,15 @@ impl<'a> Tree<'a> {
             line: self.line(&plan, scene, culprit.or(plan.focus)),
             broke: violations.first().map(|violation| violation.invariant.clone()),
         });
-        let scenario = || Scenario { ticks: plan.ticks, ..self.last_scenario() };
+        let scenario = || Scenario { ticks, ..self.last_scenario() };
         let failures: Vec<_> =
             violations.iter().map(|violation| Failure::new(scenario(), violation.clone(), scene)).collect();
         self.failed_edges += usize::from(!failures.is_empty());
         let can_go_on = failures.is_empty() && !trial.is_over && last_tick < self.swarm.horizon_ticks;
         if can_go_on && self.held_bodies < MOST_HELD_BODIES && self.field.strategy == Strategy::Rrt {
             self.held_bodies += scene.tracks.len() + 4;
-            self.guide.note(self.field, self.vertices.len(), scene, &trial.verdict, cued);
+            self.guide.note(self.field, self.vertices.len(), scene, cued);
+            self.guide.note_margins(self.vertices.len(), self.events.len(), &trial.verdict);
             let edge = Some(self.harvest.edges.len() - 1);
             self.vertices.push(Vertex {
                 edge,
@@ -183,113 +160,6 @@ impl<'a> Tree<'a> {
     pub fn last_scenario(&self) -> Scenario {
         let ticks = self.harvest.edges.last().map_or(0, |edge| edge.ticks);
         Scenario { engine: self.field.world().name.clone(), ticks, events: self.events.clone() }
-    }
-
-    fn plan(&mut self) -> Plan {
-        let lead = self.guide.choose(self.field, &mut self.rng);
-        let plan = self.compose(lead);
-        let is_a_wait = self.events.len() == plan.prefix;
-        if is_a_wait && std::mem::replace(&mut self.vertices[plan.vertex].has_waited, true) {
-            return self.compose(Lead { vertex: 0, focus: None, intent: Intent::Improvise });
-        }
-        plan
-    }
-
-    fn compose(&mut self, Lead { vertex: chosen, focus, intent }: Lead) -> Plan {
-        let mut path: Vec<_> =
-            std::iter::successors(Some(chosen), |&at| (at > 0).then(|| self.vertices[at].parent)).collect();
-        path.reverse();
-        let back = if let Intent::Vary = intent { 1 + self.rng.random::<u32>().trailing_zeros() as usize } else { 0 };
-        let kept = path.len().saturating_sub(back).max(1);
-        let events_to =
-            |vertex: &usize| self.vertices[*vertex].edge.map_or(&[][..], |edge| &self.harvest.edges[edge].events);
-        self.events.clear();
-        path.iter().for_each(|vertex| self.events.extend_from_slice(events_to(vertex)));
-        let (vertex, prefix) = (path[kept - 1], path[..kept].iter().map(|vertex| events_to(vertex).len()).sum());
-        let failing = self.failed_edges as f64 / (self.harvest.edges.len() + 4) as f64;
-        let is_new_swarm = self.field.strategy == Strategy::Rrt && chosen == 0;
-        self.swarm = if is_new_swarm {
-            Rc::new(Swarm::new(self.field, &mut self.rng, failing))
-        } else {
-            self.vertices[chosen].swarm.clone()
-        };
-        let scene = &self.vertices[vertex].judge.scene;
-        let mut composer = Composer::new(self.field, &self.swarm, &mut self.rng, &mut self.events, scene);
-        let longest = f64::from(self.swarm.longest_edge_ticks);
-        let mut rest = composer.scale(longest / self.swarm.spread, longest);
-        composer.focus = focus;
-        match intent {
-            _ if !composer.is_aimed() => {
-                let count = composer.rng.random_range(1..=24);
-                composer.improvise(count);
-                rest = f64::from(self.swarm.horizon_ticks) * composer.rng.random::<f64>();
-            }
-            Intent::Improvise => {
-                let most = f64::from(self.swarm.most_moves);
-                let count = composer.scale(most / 6.0, most) as usize;
-                composer.improvise(count);
-            }
-            Intent::HeadFor(point) => composer.head_for(point),
-            Intent::Poke(verb) => rest = composer.poke(verb).map_or(rest, |()| longest),
-            Intent::Wait => rest = self.field.rules.limits.stuck_ticks.min(self.field.horizon_ticks.into()),
-            Intent::Vary => {
-                composer.vary(prefix);
-                rest = f64::from(self.vertices[chosen].judge.scene.tick - scene.tick) + rest / 4.0;
-            }
-        }
-        let is_cued = matches!(intent, Intent::Improvise) && composer.is_aimed() && self.rng.random_bool(0.3);
-        let last_event = self.events.last().map_or(0, |event| event.tick);
-        let from = if let Intent::Vary = intent { scene.tick } else { last_event.max(scene.tick) };
-        let ticks = (from + rest as u32).max(last_event.max(scene.tick) + 1);
-        Plan { vertex, prefix, ticks, cue: Cue::ALL.choose(&mut self.rng).copied().filter(|_| is_cued), focus }
-    }
-
-    /// Also gives the body that gave the cue.
-    fn play(&mut self, engine: &mut dyn Engine, plan: &Plan) -> Result<(Trial, Option<i64>)> {
-        let (field, vertex) = (self.field, &self.vertices[if self.is_unsteady { 0 } else { plan.vertex }]);
-        let (from, resume) = (vertex.judge.scene.tick, vertex.snapshot.as_ref());
-        let request = Request { from, resume, ..Request::new(&field.world().name, &self.events, plan.ticks) };
-        let mut trial = Trial { judge: vertex.judge.clone(), next_tick: from + 1, ..Trial::default() };
-        let first_cue_tick =
-            self.events.last().map_or(0, |event| event.tick + 1).max(self.vertices[plan.vertex].judge.scene.tick) + 1;
-        let (mut cued, mut has_strayed) = (None, false);
-        trial.hear(engine, &field.rules, request, Until::Failure, |frame, trial| {
-            let scene = &trial.judge.scene;
-            has_strayed = frame.tick == from && from > 0 && !scene.shows(frame);
-            field.coverage.mark(scene);
-            let cue = plan.cue.filter(|_| frame.tick >= first_cue_tick && trial.verdict.violations.is_empty());
-            // From the newest body, which is the likeliest to be what the edge is about.
-            cued = cue.and_then(|cue| scene.tracks.iter().rfind(|track| cue.is_given_by(track))).map(|track| track.id);
-            if has_strayed || cued.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        if has_strayed {
-            let invariant = if resume.is_some() { Invariant::Restore } else { Invariant::Determinism };
-            let message = format!("At tick {from}, a second run of the same events had its bodies elsewhere.");
-            (self.is_unsteady, trial.is_over) = (true, true);
-            if field.rules.applies(invariant) {
-                trial.verdict.settle(invariant, Some(Violation::new(invariant.name(), "", from, message)));
-            }
-        }
-        Ok((trial, cued))
-    }
-
-    /// Now and then, holds the scenario in hand to the checks across runs.
-    fn compare_runs(
-        &mut self,
-        engine: &mut dyn Engine,
-        verdict: &mut Verdict,
-        new_ticks: u32,
-        ticks: u32,
-    ) -> Result<()> {
-        let rules = &self.field.rules;
-        let invariants = Invariant::ACROSS_RUNS.into_iter().filter(|&invariant| rules.applies(invariant));
-        let cost = (invariants.count() + 1) as f64 * f64::from(ticks.max(1));
-        let is_due = self.rng.random::<f64>() < ACROSS_RUNS_SHARE * f64::from(new_ticks) / cost;
-        if is_due {
-            Comparison::judge(engine, rules, (&self.events, ticks), &Invariant::ACROSS_RUNS, verdict)
-        } else {
-            Ok(())
-        }
     }
 
     fn line(&self, plan: &Plan, end: &Scene, focus: Option<i64>) -> [Point; 2] {

@@ -1,8 +1,7 @@
-//! Small changes to events that came near to breaking something.
+//! Small changes to events that brought one of the engine's own margins down.
 
 use rand::RngExt;
 
-use super::aim::Nudge;
 use super::compose::Composer;
 use crate::scenario::{Action, Point};
 
@@ -11,8 +10,7 @@ impl Composer<'_> {
     pub fn vary(&mut self, first: usize) -> Option<()> {
         let place = (first < self.events.len()).then(|| self.rng.random_range(first..self.events.len()))?;
         let (mut event, field) = (self.events[place].clone(), self.field);
-        let nudge = self.pick(&[Nudge::Hair, Nudge::Radii, Nudge::Near])?;
-        let shift = self.nudge(nudge, field.radius) * self.pick(&[1.0, 1.0, 0.25])?;
+        let shift = self.direction() * self.scale(field.grain.max(field.radius / 1000.0), 8.0 * field.radius);
         match (self.rng.random_range(0..8), &mut event.action) {
             (0, _) => {
                 let name = self

@@ -3,7 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jostle::{
-    Action, Catalog, Explorer, Focus, Frame, FuzzTarget, Kind, Options, Point, Simulation, Source, Status, Verb, World,
+    Action, Catalog, Explorer, Focus, Frame, FuzzTarget, Kind, Options, Point, Simulation, Source, Status, Strategy,
+    Verb, World,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -88,4 +89,37 @@ fn a_finding_becomes_a_fuzz_input_and_a_raw_artifact_replays() {
     assert!(sound.judge(&sound.scenario(&input), true).unwrap().is_empty());
     desk.write("arena/crash-1", input).jostle("replay arena/crash-1 --fault no-separation").is(1, "stacking");
     assert!(desk.findings("reports")[0].fuzz_input.is_some());
+}
+
+/// Its own invariant breaks only if a body is put within a hair of one unmarked point.
+#[derive(Clone)]
+struct Needle(f64);
+
+impl Simulation for Needle {
+    fn world(&self) -> World {
+        let mut world = World::new("needle", [0.0, 0.0, 100.0, 100.0], &[Verb::Spawn]);
+        world.kinds.insert("straw".into(), Kind::new(1.0, 0.5));
+        world
+    }
+
+    fn apply(&mut self, action: &Action) -> bool {
+        let Action::Spawn { at, .. } = action else { return false };
+        self.0 = self.0.min(at.distance(Point::new(37.31, 71.93)));
+        true
+    }
+
+    fn step(&mut self) {}
+
+    fn show(&self, frame: &mut Frame) {
+        frame.margin("needle", self.0 - 0.03);
+    }
+}
+
+#[test]
+fn a_falling_margin_leads_the_search_to_what_chance_would_miss() {
+    let finds = |strategy| {
+        let (desk, explorer) = (Desk::new(), Explorer::new(Source::simulation(|| Needle(200.0))).strategy(strategy));
+        !explorer.seed(1).edges(10_000).stop_at_first().reports(desk.path("reports")).run().unwrap().is_clean()
+    };
+    assert_eq!([Strategy::Rrt, Strategy::Random].map(finds), [true, false]);
 }

@@ -1,0 +1,117 @@
+//! Turns the guide's lead into the events and length of an edge.
+
+use std::rc::Rc;
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::compose::Composer;
+use super::guide::{Intent, Lead};
+use super::swarm::Swarm;
+use super::{Strategy, Tree};
+use crate::engine::State;
+use crate::frames::Track;
+
+/// A moment at which an edge ends early, so that the next events fall on it.
+#[derive(Clone, Copy)]
+pub(super) enum Cue {
+    Becomes(State),
+    StateChange,
+    Contact,
+    Arrival,
+}
+
+impl Cue {
+    const ALL: [Self; 6] = [
+        Self::Becomes(State::Forced),
+        Self::Becomes(State::Holding),
+        Self::Becomes(State::Moving),
+        Self::StateChange,
+        Self::Contact,
+        Self::Arrival,
+    ];
+
+    pub fn is_given_by(self, track: &Track) -> bool {
+        let (was, now) = (&track.was, &track.now);
+        match self {
+            Self::Becomes(state) => was.state != state && now.state == state,
+            Self::StateChange => was.state != now.state || was.layer != now.layer,
+            Self::Contact => {
+                now.mobile_neighbours > was.mobile_neighbours || now.has_fixed_neighbour && !was.has_fixed_neighbour
+            }
+            Self::Arrival => track.is_new,
+        }
+    }
+}
+
+/// An edge before it is played.
+pub(super) struct Plan {
+    pub vertex: usize,
+    /// How many of the events lead to the vertex.
+    pub prefix: usize,
+    pub ticks: u32,
+    pub cue: Option<Cue>,
+    pub focus: Option<i64>,
+}
+
+impl Tree<'_> {
+    pub(super) fn plan(&mut self) -> Plan {
+        let lead = self.guide.choose(self.field, &mut self.rng);
+        let plan = self.compose(lead);
+        let is_a_wait = self.events.len() == plan.prefix;
+        if is_a_wait && std::mem::replace(&mut self.vertices[plan.vertex].has_waited, true) {
+            return self.compose(Lead { vertex: 0, focus: None, intent: Intent::Improvise });
+        }
+        plan
+    }
+
+    fn compose(&mut self, Lead { vertex: chosen, focus, intent }: Lead) -> Plan {
+        let mut path: Vec<_> =
+            std::iter::successors(Some(chosen), |&at| (at > 0).then(|| self.vertices[at].parent)).collect();
+        path.reverse();
+        let back = if let Intent::Vary = intent { 1 + self.rng.random::<u32>().trailing_zeros() as usize } else { 0 };
+        let kept = path.len().saturating_sub(back).max(1);
+        let events_to =
+            |vertex: &usize| self.vertices[*vertex].edge.map_or(&[][..], |edge| &self.harvest.edges[edge].events);
+        self.events.clear();
+        path.iter().for_each(|vertex| self.events.extend_from_slice(events_to(vertex)));
+        let (vertex, prefix) = (path[kept - 1], path[..kept].iter().map(|vertex| events_to(vertex).len()).sum());
+        let failing = self.failed_edges as f64 / (self.harvest.edges.len() + 4) as f64;
+        let is_new_swarm = self.field.strategy == Strategy::Rrt && chosen == 0;
+        self.swarm = if is_new_swarm {
+            Rc::new(Swarm::new(self.field, &mut self.rng, failing))
+        } else {
+            self.vertices[chosen].swarm.clone()
+        };
+        let scene = &self.vertices[vertex].judge.scene;
+        let mut composer = Composer::new(self.field, &self.swarm, &mut self.rng, &mut self.events, scene);
+        let mut rest = composer.scale(composer.span / 2.0, composer.span);
+        (composer.focus, composer.vital) = (focus, &self.vital);
+        match intent {
+            _ if !composer.is_aimed() => {
+                let count = composer.rng.random_range(1..=24);
+                composer.improvise(count);
+                rest = f64::from(self.swarm.horizon_ticks) * composer.rng.random::<f64>();
+            }
+            Intent::Improvise => {
+                let most = f64::from(self.swarm.most_moves);
+                let count = composer.scale(most / 6.0, most) as usize;
+                composer.improvise(count);
+            }
+            Intent::HeadFor(point) => {
+                composer.head_for(point);
+                rest = composer.scale(self.field.longest_span() / 16.0, self.field.longest_span());
+            }
+            Intent::Poke(verb) => rest = composer.poke(verb).map_or(rest, |()| composer.span),
+            Intent::Vary => {
+                composer.vary(prefix);
+                rest = f64::from(self.vertices[chosen].judge.scene.tick - scene.tick) + rest / 4.0;
+            }
+        }
+        let is_cued = matches!(intent, Intent::Improvise) && composer.is_aimed() && self.rng.random_bool(0.3);
+        let last_event = self.events.last().map_or(0, |event| event.tick);
+        let from = if let Intent::Vary = intent { scene.tick } else { last_event.max(scene.tick) };
+        let ticks = (from + if is_cued { 2 * rest as u32 } else { rest as u32 }).max(last_event.max(scene.tick) + 1);
+        Plan { vertex, prefix, ticks, cue: Cue::ALL.choose(&mut self.rng).copied().filter(|_| is_cued), focus }
+    }
+}
