@@ -8,12 +8,13 @@ mod table;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
 use itertools::iproduct;
-use jostle::{Catalog, Explorer, Focus, FuzzTarget, Options, Source, Strategy};
+use jostle::{Catalog, Explorer, Focus, FuzzTarget, Options, Outcome, Source, Strategy};
 use jostle_engine::Fault;
 use rayon::prelude::*;
 
@@ -54,19 +55,22 @@ struct Heat {
     cap: Duration,
 }
 
+/// The events of each of the explorer's first findings, and the seconds from the failure to the end of its run.
+type Shrinks = Mutex<Vec<(usize, f64)>>;
+
 fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("it is in a workspace")
 }
 
 impl Heat {
     /// The seconds to the first broken invariant, before any shrinking.
-    fn run(&self) -> Result<Option<f64>> {
+    fn run(&self, shrinks: &Shrinks) -> Result<Option<f64>> {
         let (folder, mut options) = (tempfile::tempdir()?, Options::default());
         options.faults.push(self.fault.name().into());
         let source = Catalog::built_in().open(self.fault.world(), &options)?;
         let seconds = match self.contender {
-            Contender::Explorer => self.explore(source, Strategy::Rrt, folder.path())?,
-            Contender::Random => self.explore(source, Strategy::Random, folder.path())?,
+            Contender::Explorer => self.explore(source, Strategy::Rrt, folder.path(), shrinks)?,
+            Contender::Random => self.explore(source, Strategy::Random, folder.path(), &Shrinks::default())?,
             Contender::Proptest => {
                 property::search(FuzzTarget::new(source, Focus::All, folder.path())?, self.seed, self.cap)?
             }
@@ -75,9 +79,16 @@ impl Heat {
         Ok(seconds.filter(|&seconds| seconds < self.cap.as_secs_f64()))
     }
 
-    fn explore(&self, source: Source, strategy: Strategy, reports: &Path) -> Result<Option<f64>> {
+    fn explore(&self, source: Source, strategy: Strategy, reports: &Path, shrinks: &Shrinks) -> Result<Option<f64>> {
         let explorer = Explorer::new(source).strategy(strategy).seed(self.seed).time(self.cap).jobs(1).stop_at_first();
-        Ok(explorer.reports(reports).run()?.record.worlds[0].first_failure_seconds)
+        let Outcome { record, findings, .. } = explorer.reports(reports).run()?;
+        let found = record.worlds[0].first_failure_seconds;
+        let shrink = findings
+            .first()
+            .zip(found)
+            .map(|((_, first), found)| (first.scenario.events.len(), record.seconds - found));
+        shrinks.lock().expect("a heat does not panic").extend(shrink);
+        Ok(found)
     }
 
     fn fuzz(&self, reports: &Path) -> Result<Option<f64>> {
@@ -116,21 +127,23 @@ fn main() -> Result<()> {
     let Arguments { faults, contenders, seeds, first_seed, cap, plot, .. } = Arguments::parse();
     for world in ["arena", "tanks", "snake"].into_iter().filter(|_| contenders.contains(&Contender::Libfuzzer)) {
         let built = Command::new("cargo")
-            .args(["fuzz", "build", "-O", "-s", "none", world])
+            .args(["fuzz", "build", "-O", "-s", "none", "--no-trace-compares", world])
             .current_dir(checkout())
             .status()?;
         ensure!(built.success(), "libFuzzer needs `cargo install cargo-fuzz`");
     }
     let (mut table, cores) = (table::Table::new(&contenders, cap as f64), rayon::ThreadPoolBuilder::new().build()?);
+    let shrinks = Shrinks::default();
     for &fault in Fault::ALL.iter().filter(|fault| faults.is_empty() || faults.iter().any(|name| name == fault.name()))
     {
         let heat = |(&contender, seed)| Heat { fault, contender, seed, cap: Duration::from_secs(cap) };
         let heats: Vec<_> = iproduct!(&contenders, first_seed..first_seed + seeds).map(heat).collect();
         let times: Vec<_> = cores.install(|| {
-            heats.par_iter().with_max_len(1).map(|heat| on_its_own_thread(|| heat.run())).collect::<Result<_>>()
+            heats.par_iter().with_max_len(1).map(|heat| on_its_own_thread(|| heat.run(&shrinks))).collect::<Result<_>>()
         })?;
         table.add(fault.name(), times.chunks(seeds as usize));
     }
     table.conclude();
+    table::sum_up_shrinks(&shrinks.into_inner()?);
     Ok(plot.map_or(Ok(()), |path| std::fs::write(path, table.plot()))?)
 }

@@ -24,6 +24,19 @@ fn geometric_mean(values: impl Iterator<Item = f64>) -> f64 {
     (logs.iter().sum::<f64>() / logs.len() as f64).exp()
 }
 
+pub fn sum_up_shrinks(shrinks: &[(usize, f64)]) {
+    let events = shrinks.iter().map(|shrink| shrink.0).sorted().collect_vec();
+    let seconds = shrinks.iter().map(|shrink| shrink.1).sorted_by(f64::total_cmp).collect_vec();
+    if let Some(longest) = seconds.last() {
+        let (count, slow) = (shrinks.len(), seconds.iter().filter(|&&seconds| seconds > 1.0).count());
+        println!("The median of the explorer's {count} findings has {} events.", events[count / 2]);
+        println!(
+            "Shrinking and saving: {:.3} s at the median, {slow} over 1 s, {longest:.2} s at most.",
+            seconds[count / 2]
+        );
+    }
+}
+
 impl Table {
     pub fn new(contenders: &[Contender], cap: f64) -> Self {
         println!("| Fault | {:?} |\n|---|{}", contenders.iter().format(" | "), "--:|".repeat(contenders.len()));

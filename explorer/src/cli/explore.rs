@@ -1,7 +1,5 @@
 //! `jostle explore`
 
-use std::num::NonZero;
-use std::thread::available_parallelism;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -91,7 +89,7 @@ impl SearchOptions {
     }
 
     pub fn jobs(&self) -> usize {
-        self.jobs.map_or_else(|| available_parallelism().map_or(1, NonZero::get), usize::from)
+        self.jobs.map_or_else(Explorer::default_jobs, usize::from)
     }
 
     /// Ends the run, writes the pages and prints the summary.

@@ -47,14 +47,13 @@ pub struct Outcome {
 impl Explorer {
     /// By default: 30 seconds on every core with a new seed, into the folder `reports`.
     pub fn new(source: Source) -> Self {
-        let jobs = std::thread::available_parallelism().map_or(1, NonZero::get);
         let (time, edges, seed, strategy, limits, shard, stops_at_first) = Default::default();
         Self {
             source,
             time,
             edges,
             seed,
-            jobs,
+            jobs: Self::default_jobs(),
             reports: Reports::at("reports"),
             strategy,
             limits,
@@ -107,6 +106,10 @@ impl Explorer {
     /// Stops at the first finding that is not known.
     pub fn stop_at_first(self) -> Self {
         Self { stops_at_first: true, ..self }
+    }
+
+    pub(crate) fn default_jobs() -> usize {
+        std::thread::available_parallelism().map_or(1, NonZero::get)
     }
 
     pub(crate) fn time_limit(&self) -> Option<Duration> {

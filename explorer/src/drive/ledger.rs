@@ -13,7 +13,7 @@ use crate::store::WorldRun;
 
 /// For each sort of failure, the edges grown between two shrinks of one sort. A shrink costs about
 /// half as much as that many edges.
-const EDGES_A_SHRINK: u64 = 400;
+const EDGES_A_SHRINK: u64 = 1000;
 
 /// An invariant, a cause and a layer.
 pub(super) type Sort = (Name, Name, LayerId);

@@ -213,8 +213,9 @@ impl World {
         if !self.wrap {
             return line;
         }
-        let size = self.bounds.size();
-        line - Point::new(size.x * (line.x / size.x).round(), size.y * (line.y / size.y).round())
+        // Rounding is a call into the C library, and most lines are short.
+        let laps = |length: f64, lap: f64| if 2.0 * length.abs() < lap { 0.0 } else { lap * (length / lap).round() };
+        line - Point::new(laps(line.x, self.bounds.size().x), laps(line.y, self.bounds.size().y))
     }
 
     /// Refuses figures that no check could use.
