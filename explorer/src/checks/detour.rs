@@ -6,7 +6,7 @@
 
 use super::{Hearing, Invariant::Detour};
 use crate::engine::State;
-use crate::frames::{LayerId, Obstacle, Track, Walk, Way};
+use crate::frames::{LayerId, Track, Walk, Way};
 use crate::scenario::Point;
 use crate::scenario::number::Number;
 
@@ -134,10 +134,13 @@ fn distance(hearing: &Hearing, track: &Track, [from, goal]: [Point; 2], berth: B
     let goal_reach = if berth.share < 1.0 - DOUBT { gap } else { gap.max(radius) };
     let (start, end) = footing(from, gap).zip(footing(goal, goal_reach))?;
     // From a gap that is shut at this berth, the nearest footing may be on the wrong side of it.
-    let is_beside = |disc: &&Obstacle| disc.distance(from) < gap + slack;
-    let walls =
-        discs.iter().filter(is_beside).count() + usize::from(walk.terrain.room(from, radius + gap) < gap + slack);
-    if berth.share > 1.0 && start != from && walls > 1 {
+    let is_wedged = |point: Point, reach: f64| {
+        let beside = discs.iter().filter(|disc| disc.distance(point) < reach).count();
+        beside + usize::from(walk.terrain.room(point, radius + reach) < reach) > 1
+    };
+    let is_in_doubt = start != from && is_wedged(from, gap + slack)
+        || end != goal && is_wedged(goal, gap + slack + goal.distance(end));
+    if berth.share > 1.0 && is_in_doubt {
         return None;
     }
     let Way::Length(length) = walk.shortest(start, end, f64::INFINITY) else { return None };
