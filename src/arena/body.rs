@@ -209,6 +209,12 @@ impl Body {
         (self.state == State::Moving).then_some(self.goal)
     }
 
+    /// The bridge that it has chosen, counted from the left.
+    #[inline]
+    pub fn bridge(&self) -> Option<u8> {
+        self.plan.bridge
+    }
+
     /// Whether it is a building or a tower.
     #[inline]
     pub fn is_fixed(&self) -> bool {
