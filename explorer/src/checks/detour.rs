@@ -91,14 +91,18 @@ impl Stretch {
         let mut excess = walked - (before - now);
         // The goal may have drifted, however little, to the other side of something.
         let goals = [self.goal].into_iter().chain(track.now.goal.filter(|&goal| goal != self.goal));
+        let mut has_way = false;
         for (goal, berth) in itertools::iproduct!(goals, BERTHS) {
             if excess - forgiven > base {
                 let times = |factor: f64| Berth { radii: berth.radii * factor, share: berth.share * factor, ..berth };
                 let Some(now) = distance(hearing, track, [at, goal], times(1.0 - DOUBT)) else { continue };
                 excess = excess.min(walked - (distance(hearing, track, [self.from, goal], times(1.0 + DOUBT))? - now));
+                has_way = true;
             }
         }
         if excess - forgiven > base {
+            // A way that only a body that clips could take is no measure of one that does not.
+            has_way.then_some(())?;
             let over_solids = |end| distance(hearing, track, [end, self.goal], Berth { leaps: true, ..BERTHS[0] });
             let leaping = over_solids(self.from).zip(over_solids(at)).map(|(before, now)| walked - (before - now));
             excess = leaping.filter(|&leaping| leaping < base / 2.0).unwrap_or(excess);
