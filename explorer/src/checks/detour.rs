@@ -85,6 +85,9 @@ impl Stretch {
             hearing.read(Detour, 1.0 - 0.4 * (strayed - forgiven).max(0.0) / base);
             return Some(());
         }
+        if is_over_a_fixed_body(hearing, track, self.goal) {
+            return None;
+        }
         let tightest = Berth { radii: 0.0, share: limits.clip_share, leaps: false };
         let before = self.shortest.or_else(|| distance(hearing, track, [self.from, self.goal], tightest))?;
         let now = distance(hearing, track, [at, self.goal], tightest)?;
@@ -123,6 +126,17 @@ impl Stretch {
         }
         Some(())
     }
+}
+
+/// Such a goal, as a flyer above a tower is, can be neared from only some sides, and frames do not say which.
+/// One at the centre is the fixed body itself, and any side will do.
+fn is_over_a_fixed_body(hearing: &Hearing, track: &Track, goal: Point) -> bool {
+    let (world, slack) = (hearing.rules.world(), hearing.limits.tolerance);
+    let mut fixed = hearing.scene.tracks.iter().filter(|other| other.is_fixed && other.now.layer == track.now.layer);
+    fixed.any(|other| {
+        let distance = world.between(other.now.at, goal).length();
+        slack < distance && distance < other.now.radius - slack
+    })
 }
 
 fn distance(hearing: &Hearing, track: &Track, [from, goal]: [Point; 2], berth: Berth) -> Option<f64> {

@@ -211,3 +211,24 @@ fn a_step_over_a_wrapping_edge_is_short() {
     assert!(broken(over_the_edge.clone()).contains(&"teleport".into()));
     assert!(judge(torus, over_the_edge).violations.is_empty());
 }
+
+#[test]
+fn going_round_toward_a_goal_above_a_fixed_body_is_no_detour() {
+    let check = |goal_y: i32| {
+        let kinds = serde_json::json!({"imp": {"radius": 400, "speed": 60}, "hut": {"radius": 1000, "speed": 0}});
+        let world =
+            serde_json::json!({"world": {"name": "yard", "bounds": [-9000, -9000, 9000, 9000], "kinds": kinds}});
+        let frames = (0..40).map(|tick| {
+            let (y, x) = (4.35 - 0.04 * f64::from(tick)).sin_cos();
+            serde_json::json!({"tick": tick, "bodies": [
+                {"id": 0, "kind": "hut", "at": [0, 0]},
+                {"id": 1, "kind": "hut", "at": [-2600, 0]},
+                {"id": 2, "kind": "imp", "at": [1405.0 * x - 2600.0, 1405.0 * y], "goal": [0, goal_y]},
+            ]})
+        });
+        let trace: String = [world].into_iter().chain(frames).map(|line| format!("{line}\n")).collect();
+        crate::Desk::new().write("walk.jsonl", trace).jostle("check walk.jsonl")
+    };
+    check(0).is(1, "detour");
+    check(500).is(0, "");
+}
