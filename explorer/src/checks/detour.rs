@@ -105,7 +105,9 @@ impl Stretch {
         }
         if excess - forgiven > base {
             // A way that only a body that clips could take is no measure of one that does not.
-            has_way.then_some(())?;
+            if !has_way {
+                return None;
+            }
             let over_solids = |end| distance(hearing, track, [end, self.goal], Berth { leaps: true, ..BERTHS[0] });
             let leaping = over_solids(self.from).zip(over_solids(at)).map(|(before, now)| walked - (before - now));
             excess = leaping.filter(|&leaping| leaping < base / 2.0).unwrap_or(excess);
@@ -132,8 +134,7 @@ impl Stretch {
 /// One at the centre is the fixed body itself, and any side will do.
 fn is_over_a_fixed_body(hearing: &Hearing, track: &Track, goal: Point) -> bool {
     let (world, slack) = (hearing.rules.world(), hearing.limits.tolerance);
-    let mut fixed = hearing.scene.tracks.iter().filter(|other| other.is_fixed && other.now.layer == track.now.layer);
-    fixed.any(|other| {
+    hearing.scene.fixed_on(track.now.layer).any(|other| {
         let distance = world.between(other.now.at, goal).length();
         slack < distance && distance < other.now.radius - slack
     })

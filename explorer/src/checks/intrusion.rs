@@ -29,8 +29,8 @@ impl Memory {
             }
         }
         for mobile in scene.tracks.iter().filter(|track| is_long(track) && !track.is_fixed) {
-            let fixed = scene.tracks.iter().filter(|other| other.is_fixed && other.now.layer == mobile.now.layer);
-            fixed
+            scene
+                .fixed_on(mobile.now.layer)
                 .filter(|fixed| !is_excused(&self.0[..old], mobile, fixed))
                 .for_each(|fixed| judge_step(hearing, mobile, fixed));
         }

@@ -142,7 +142,7 @@ impl<'a> Hearing<'a> {
     /// The fixed bodies in the way of `track`, less any that stands on its goal. `radius` turns the
     /// contact distance into each one's radius.
     fn fixed_discs(&self, track: &Track, goal: Option<Point>, radius: impl Fn(f64) -> f64) -> Vec<Obstacle> {
-        let fixed = self.scene.tracks.iter().filter(|other| other.is_fixed && other.now.layer == track.now.layer);
+        let fixed = self.scene.fixed_on(track.now.layer);
         let discs = fixed.map(|other| (self.beside(track, other.now.at), other.now.radius));
         let in_the_way = discs.filter(|&(at, own)| goal.is_none_or(|goal| at.distance(goal) >= own));
         in_the_way.map(|(at, own)| Obstacle::disc(at, radius(own + track.now.radius))).collect()

@@ -274,6 +274,11 @@ impl Scene {
         })
     }
 
+    /// The fixed bodies of one layer.
+    pub fn fixed_on(&self, layer: LayerId) -> impl Iterator<Item = &Track> {
+        self.tracks.iter().filter(move |track| track.is_fixed && track.now.layer == layer)
+    }
+
     pub fn track(&self, id: i64) -> Option<&Track> {
         self.tracks.binary_search_by_key(&id, |track| track.id).ok().map(|index| &self.tracks[index])
     }

@@ -54,7 +54,7 @@ fn lattice(field: &Field, rng: &mut Rng) -> f64 {
 
 impl Swarm {
     /// Some are narrow, and the rest broad. Where `failing`, a share of the edges, is high, a crowd only
-    /// meets the common bugs again, so more are a few bodies that have time to meet a rare one.
+    /// meets the common bugs again, so more are a few bodies, which can get past them to a rare one.
     pub fn new(field: &Field, rng: &mut Rng, failing: f64) -> Self {
         let narrow = Self::narrow(field, rng);
         if rng.random_bool((2.0 * failing).min(0.75)) {
