@@ -1,12 +1,16 @@
 //! `detour`: a body that walks alone goes much further than it needs to.
 //!
 //! Engines differ in how wide a berth they give obstacles, so a detour must show for every likely
-//! berth, and however a gap that only just fits is read. It must also stray from the straight line,
-//! since a body that jumps or swims may rightly ignore a solid. That test is cheap, and comes first.
+//! berth, however a gap that only just fits is read, and from whichever side the body means to reach a
+//! goal that it cannot stand on. It must also stray from the straight line, since a body that jumps or
+//! swims may rightly ignore a solid. That test is cheap, and comes first.
 
+use itertools::iproduct;
+
+use super::course::{Berth, Course, DOUBT};
 use super::{Hearing, Invariant::Detour};
 use crate::engine::State;
-use crate::frames::{LayerId, Track, Walk, Way};
+use crate::frames::Track;
 use crate::scenario::Point;
 use crate::scenario::number::Number;
 
@@ -25,24 +29,12 @@ struct Stretch {
     next_look: f64,
 }
 
-/// How far a walker keeps from solids, in radii, and from fixed bodies, in contact distances.
-#[derive(Clone, Copy)]
-struct Berth {
-    radii: f64,
-    share: f64,
-    /// It crosses the solids that let some layer through.
-    leaps: bool,
-}
-
 /// Beyond the tightest: its centre or its disc stops at solids, or it keeps well clear.
 const BERTHS: [Berth; 3] = [
     Berth { radii: 0.0, share: 1.0, leaps: false },
     Berth { radii: 1.0, share: 1.0, leaps: false },
     Berth { radii: 1.1, share: 1.05, leaps: false },
 ];
-
-/// A gap within this share of fitting may count as open or as shut.
-const DOUBT: f64 = 0.01;
 
 impl Memory {
     #[inline]
@@ -85,31 +77,18 @@ impl Stretch {
             hearing.read(Detour, 1.0 - 0.4 * (strayed - forgiven).max(0.0) / base);
             return Some(());
         }
-        if is_over_a_fixed_body(hearing, track, self.goal) {
-            return None;
-        }
         let tightest = Berth { radii: 0.0, share: limits.clip_share, leaps: false };
-        let before = self.shortest.or_else(|| distance(hearing, track, [self.from, self.goal], tightest))?;
-        let now = distance(hearing, track, [at, self.goal], tightest)?;
+        let tight = Course::new(hearing, track, tightest, Some(self.goal));
+        let before = self.shortest.or_else(|| tight.distance(self.from, self.goal))?;
+        let now = tight.distance(at, self.goal)?;
         let mut excess = walked - (before - now);
-        // The goal may have drifted, however little, to the other side of something.
-        let goals = [self.goal].into_iter().chain(track.now.goal.filter(|&goal| goal != self.goal));
-        let mut has_way = false;
-        for (goal, berth) in itertools::iproduct!(goals, BERTHS) {
-            if excess - forgiven > base {
-                let times = |factor: f64| Berth { radii: berth.radii * factor, share: berth.share * factor, ..berth };
-                let Some(now) = distance(hearing, track, [at, goal], times(1.0 - DOUBT)) else { continue };
-                excess = excess.min(walked - (distance(hearing, track, [self.from, goal], times(1.0 + DOUBT))? - now));
-                has_way = true;
-            }
+        if excess - forgiven > base {
+            excess = self.second_opinion(hearing, track, base + forgiven)?.min(excess);
         }
         if excess - forgiven > base {
-            // A way that only a body that clips could take is no measure of one that does not.
-            if !has_way {
-                return None;
-            }
-            let over_solids = |end| distance(hearing, track, [end, self.goal], Berth { leaps: true, ..BERTHS[0] });
-            let leaping = over_solids(self.from).zip(over_solids(at)).map(|(before, now)| walked - (before - now));
+            let leap = Course::new(hearing, track, Berth { leaps: true, ..BERTHS[0] }, Some(self.goal));
+            let [before, now] = [self.from, at].map(|start| leap.distance(start, self.goal));
+            let leaping = before.zip(now).map(|(before, now)| walked - (before - now));
             excess = leaping.filter(|&leaping| leaping < base / 2.0).unwrap_or(excess);
         }
         let margin = 1.0 - (excess - forgiven).max(0.0) / base;
@@ -128,40 +107,33 @@ impl Stretch {
         }
         Some(())
     }
-}
 
-/// Such a goal, as a flyer above a tower is, can be neared from only some sides, and frames do not say which.
-/// One at the centre is the fixed body itself, and any side will do.
-fn is_over_a_fixed_body(hearing: &Hearing, track: &Track, goal: Point) -> bool {
-    let (world, slack) = (hearing.rules.world(), hearing.limits.tolerance);
-    hearing.scene.fixed_on(track.now.layer).any(|other| {
-        let distance = world.between(other.now.at, goal).length();
-        slack < distance && distance < other.now.radius - slack
-    })
-}
-
-fn distance(hearing: &Hearing, track: &Track, [from, goal]: [Point; 2], berth: Berth) -> Option<f64> {
-    let radius = track.now.radius;
-    let (from, goal) = (hearing.beside(track, from), hearing.beside(track, goal));
-    let (gap, slack) = (berth.radii.max(1e-6) * radius, hearing.limits.tolerance);
-    let discs = hearing.fixed_discs(track, Some(goal), |touching| (berth.share * touching - gap).max(gap / 2.0));
-    let area = hearing.walkable_area(if berth.radii == 0.0 && berth.share < 1.0 { -slack } else { gap });
-    let layer = if berth.leaps { LayerId::OTHER } else { track.now.layer };
-    let walk = Walk { terrain: hearing.rules.stage.terrain(layer), discs: &discs, gap, area };
-    let footing = |end, reach: f64| walk.footings(end, 1.5 * reach + 2.0 * slack + 10.0 * DOUBT * radius).next();
-    // A smaller body may stand nearer to a fixed one than this one can, and that must not rule a berth out.
-    let goal_reach = if berth.share < 1.0 - DOUBT { gap } else { gap.max(radius) };
-    let (start, end) = footing(from, gap).zip(footing(goal, goal_reach))?;
-    // From a gap that is shut at this berth, the nearest footing may be on the wrong side of it.
-    let is_wedged = |point: Point, reach: f64| {
-        let beside = discs.iter().filter(|disc| disc.distance(point) < reach).count();
-        beside + usize::from(walk.terrain.room(point, radius + reach) < reach) > 1
-    };
-    let is_in_doubt = start != from && is_wedged(from, gap + slack)
-        || end != goal && is_wedged(goal, gap + slack + goal.distance(end));
-    if berth.share > 1.0 && is_in_doubt {
-        return None;
+    /// The least excess over the likely berths and the places that the body may be bound for, or the first
+    /// that is within `limit`. `None` if none of them has a way, or a way is in doubt.
+    fn second_opinion(&self, hearing: &Hearing, track: &Track, limit: f64) -> Option<f64> {
+        let (at, world, slack) = (track.now.at, hearing.rules.world(), hearing.limits.tolerance);
+        // A goal at the centre of a fixed body is that body, and any side of it will do.
+        let is_on = |other: &Track| world.between(other.now.at, self.goal).length() <= slack;
+        let target = hearing.scene.fixed_on(track.now.layer).any(is_on).then_some(self.goal);
+        // The goal may have drifted, however little, to the other side of something.
+        let drifted = track.now.goal.filter(|&goal| goal != self.goal);
+        let mut least: Option<f64> = None;
+        for (goal, berth) in iproduct!([self.goal].into_iter().chain(drifted), BERTHS) {
+            let [narrow, wide] =
+                [1.0 - DOUBT, 1.0 + DOUBT].map(|factor| Course::new(hearing, track, berth.times(factor), target));
+            // The side to reach it from may have changed at any point of the walk.
+            if drifted.is_some() && wide.depth_in_fixed_bodies(goal) > 0.0 {
+                return None;
+            }
+            for end in wide.ends(goal) {
+                let Some(now) = narrow.ways(at, end).reduce(f64::min) else { continue };
+                let excess = self.walked - (wide.ways(self.from, end).reduce(f64::max)? - now);
+                if excess <= limit {
+                    return Some(excess);
+                }
+                least = Some(least.map_or(excess, |least| least.min(excess)));
+            }
+        }
+        least
     }
-    let Way::Length(length) = walk.shortest(start, end, f64::INFINITY) else { return None };
-    Some(from.distance(start) + length)
 }

@@ -5,6 +5,7 @@
 mod across;
 mod bounds;
 mod clip_through;
+mod course;
 mod detour;
 mod haunting;
 mod intrusion;

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use itertools::Itertools;
 use ordered_float::OrderedFloat;
 
 use super::terrain::ring;
@@ -82,6 +83,23 @@ impl Walk<'_> {
         let shares = if is_free { &[][..] } else { &[1.0 / 64.0, 0.125, 0.25, 0.5, 0.75, 1.0] };
         let around = shares.iter().flat_map(move |share| ring(point, farthest * share));
         is_free.then_some(point).into_iter().chain(around.filter(|&near| self.stands(near)))
+    }
+
+    /// `point` if it is free. Otherwise the nearest free point on each side of it: one beside a wall, and two in a gap.
+    /// The nearest of all is within `farthest`, and the others within twice its distance and `leeway`.
+    pub fn sides(&self, point: Point, farthest: f64, leeway: f64) -> Vec<Point> {
+        const RAYS: u32 = 32;
+        const STEPS: u32 = 32;
+        let nearest = self.footings(point, farthest).next();
+        let Some(nearest) = nearest.filter(|&nearest| nearest != point) else { return Vec::from_iter(nearest) };
+        let stride = (2.0 * point.distance(nearest) + leeway) / f64::from(STEPS);
+        let along = |ray, steps| point + Point::heading(f64::from(ray) / f64::from(RAYS)) * (stride * f64::from(steps));
+        let depth = |ray| (ray, (1..=STEPS).find(|&steps| self.stands(along(ray, steps))).unwrap_or(u32::MAX));
+        let depths: Vec<_> = (0..RAYS).map(depth).collect();
+        let dips = depths.into_iter().circular_tuple_windows().filter_map(|((_, left), (ray, own), (_, right))| {
+            (own <= left.min(right).min(STEPS)).then(|| along(ray, own))
+        });
+        [nearest].into_iter().chain(dips).collect()
     }
 
     /// The shortest way between two free points, of those no longer than `longest`.

@@ -1,0 +1,91 @@
+//! Distances for one body that gives obstacles one berth.
+
+use super::Hearing;
+use crate::frames::{LayerId, Obstacle, Track, Walk, Way};
+use crate::scenario::Point;
+
+/// A gap within this share of fitting may count as open or as shut.
+pub(super) const DOUBT: f64 = 0.01;
+
+/// How far a walker keeps from solids, in radii, and from fixed bodies, in contact distances.
+#[derive(Clone, Copy)]
+pub(super) struct Berth {
+    pub radii: f64,
+    pub share: f64,
+    /// It crosses the solids that let some layer through.
+    pub leaps: bool,
+}
+
+impl Berth {
+    pub fn times(self, factor: f64) -> Self {
+        Self { radii: self.radii * factor, share: self.share * factor, ..self }
+    }
+}
+
+pub(super) struct Course<'a> {
+    hearing: &'a Hearing<'a>,
+    track: &'a Track,
+    berth: Berth,
+    gap: f64,
+    discs: Vec<Obstacle>,
+}
+
+impl<'a> Course<'a> {
+    /// A fixed body that stands on `target` is no obstacle.
+    pub fn new(hearing: &'a Hearing, track: &'a Track, berth: Berth, target: Option<Point>) -> Self {
+        let (gap, target) = (berth.radii.max(1e-6) * track.now.radius, target.map(|at| hearing.beside(track, at)));
+        let discs = hearing.fixed_discs(track, target, |touching| (berth.share * touching - gap).max(gap / 2.0));
+        Self { hearing, track, berth, gap, discs }
+    }
+
+    /// The shortest way between the footings that are nearest to `from` and `goal`.
+    pub fn distance(&self, from: Point, goal: Point) -> Option<f64> {
+        let footing = |point| self.walk().footings(self.beside(point), self.reach(self.gap)).next();
+        self.way(from, footing(from)?, footing(goal)?)
+    }
+
+    /// Where the body may stand when it has come as near to `goal` as it can.
+    pub fn ends(&self, goal: Point) -> Vec<Point> {
+        // A smaller body, or one of another layer, may be nearer to an obstacle than this one can go.
+        self.sides(goal, self.depth_in_fixed_bodies(goal).max(self.gap).max(self.track.now.radius))
+    }
+
+    /// The shortest way to one of the [`ends`](Self::ends), by each side that `from` may be left by.
+    pub fn ways(&self, from: Point, end: Point) -> impl Iterator<Item = f64> {
+        self.sides(from, self.gap).into_iter().filter_map(move |start| self.way(from, start, end))
+    }
+
+    pub fn depth_in_fixed_bodies(&self, point: Point) -> f64 {
+        self.discs.iter().map(|disc| self.gap - disc.distance(self.beside(point))).fold(0.0, f64::max)
+    }
+
+    fn way(&self, from: Point, start: Point, end: Point) -> Option<f64> {
+        let Way::Length(length) = self.walk().shortest(start, end, f64::INFINITY) else { return None };
+        Some(self.beside(from).distance(start) + length)
+    }
+
+    fn sides(&self, point: Point, depth: f64) -> Vec<Point> {
+        self.walk().sides(self.beside(point), self.reach(depth), self.track.now.radius / 2.0)
+    }
+
+    /// How far to look for footing, from a point that may be `depth` inside the berth.
+    fn reach(&self, depth: f64) -> f64 {
+        1.5 * depth + 2.0 * self.hearing.limits.tolerance + 10.0 * DOUBT * self.track.now.radius
+    }
+
+    fn beside(&self, point: Point) -> Point {
+        self.hearing.beside(self.track, point)
+    }
+
+    fn walk(&self) -> Walk<'_> {
+        let Self { hearing, berth, gap, .. } = *self;
+        let inset = if berth.radii == 0.0 && berth.share < 1.0 { -hearing.limits.tolerance } else { gap };
+        let layer = if berth.leaps { LayerId::OTHER } else { self.track.now.layer };
+        Walk {
+            terrain: hearing.rules.stage.terrain(layer),
+            discs: &self.discs,
+            gap,
+            area: hearing.walkable_area(inset),
+        }
+    }
+}
