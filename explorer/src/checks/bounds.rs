@@ -6,10 +6,7 @@ use crate::scenario::number::Number;
 
 #[inline]
 pub(super) fn check(hearing: &mut Hearing, track: &Track) {
-    let (bounds, at) = (hearing.rules.world().bounds, track.now.at);
-    let (past_low, past_high) = (at - bounds.low, bounds.high - at);
-    let least = |a: f64, b: f64| if a < b { a } else { b };
-    let inside = least(least(past_low.x, past_low.y), least(past_high.x, past_high.y));
+    let inside = hearing.rules.world().bounds.depth(track.now.at);
     if inside < track.now.radius && hearing.limits.is_on(Bounds) {
         let allowed = hearing.limits.bounds_depth + hearing.limits.tolerance;
         // Standing on the edge is common and right, so only what lies past it is a near miss.

@@ -38,7 +38,7 @@ impl Queues {
             let [a, b] = pair.bodies.map(|index| &scene.tracks[index as usize]);
             if !a.is_fixed && !b.is_fixed {
                 let node = |track: &Track, index| if track.now.state == State::Holding { holding } else { index };
-                let [a, b] = [node(a, pair.bodies[0]), node(b, pair.bodies[1])].map(|node| self.root(node));
+                let (a, b) = (self.root(node(a, pair.bodies[0])), self.root(node(b, pair.bodies[1])));
                 self.parents[a.min(b) as usize] = a.max(b);
             }
         }

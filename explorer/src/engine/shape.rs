@@ -59,6 +59,15 @@ impl Rect {
         self.nearest(point) == point
     }
 
+    /// How far `point` is inside the nearest side. It is negative outside.
+    #[inline]
+    pub(crate) fn depth(self, point: Point) -> f64 {
+        let (past_low, past_high) = (point - self.low, self.high - point);
+        // `f64::min` is slower, since it must look for NaN.
+        let least = |a: f64, b: f64| if a < b { a } else { b };
+        least(least(past_low.x, past_low.y), least(past_high.x, past_high.y))
+    }
+
     /// The point that is `x` and `y` of the way across, each from 0 to 1.
     pub(crate) fn across(self, x: f64, y: f64) -> Point {
         self.low + Point::new(self.size().x * x, self.size().y * y)

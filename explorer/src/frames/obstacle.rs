@@ -10,6 +10,8 @@ pub(crate) struct Obstacle {
     pub corners: Vec<Point>,
     pub radius: f64,
     pub extent: Rect,
+    /// It fills its extent, as most solids do, and so is quick to measure to.
+    is_box: bool,
 }
 
 impl Obstacle {
@@ -20,7 +22,8 @@ impl Obstacle {
             corners.pop();
         }
         let extent = corners.iter().fold(Rect::new(corners[0], corners[0]), |extent, &corner| extent.including(corner));
-        let mut obstacle = Self { corners, radius, extent: extent.grown(radius) };
+        let is_box = matches!(shape, Shape::Rect(_));
+        let mut obstacle = Self { corners, radius, extent: extent.grown(radius), is_box };
         if obstacle.sides().map(|[a, b]| (a - extent.low).cross(b - extent.low)).sum::<f64>() < 0.0 {
             obstacle.corners.reverse();
         }
@@ -33,7 +36,7 @@ impl Obstacle {
 
     pub fn shifted(&self, by: Point) -> Self {
         let extent = Rect::new(self.extent.low + by, self.extent.high + by);
-        Self { corners: self.corners.iter().map(|&corner| corner + by).collect(), radius: self.radius, extent }
+        Self { corners: self.corners.iter().map(|&corner| corner + by).collect(), extent, ..*self }
     }
 
     #[inline]
@@ -43,7 +46,16 @@ impl Obstacle {
     }
 
     /// The distance from `point` to the outline, negative inside.
+    #[inline]
     pub fn distance(&self, point: Point) -> f64 {
+        if !self.is_box {
+            return self.distance_by_sides(point);
+        }
+        let outside = self.extent.nearest(point).distance(point);
+        if outside > 0.0 { outside } else { -self.extent.depth(point) }
+    }
+
+    fn distance_by_sides(&self, point: Point) -> f64 {
         let (mut least_squared, mut is_inside) = (f64::INFINITY, false);
         for [a, b] in self.sides() {
             let offset = point - point.onto(a, b);

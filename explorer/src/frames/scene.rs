@@ -235,12 +235,13 @@ impl Scene {
     }
 
     fn find_pairs(&mut self, stage: &Stage) {
+        let avoidance_squared = stage.avoidance * stage.avoidance;
         self.pairs.clear();
         for &bodies in &self.candidates {
             let Ok([a, b]) = self.tracks.get_disjoint_mut(bodies.map(|index| index as usize)) else { continue };
             let (line, touching) = (stage.world.between(a.now.at, b.now.at), a.now.radius + b.now.radius);
-            let range = (stage.neighbour_share * touching + a.now.speed + b.now.speed).max(stage.avoidance);
-            if line.dot(line) < range * range {
+            let range = stage.neighbour_share * touching + a.now.speed + b.now.speed;
+            if line.dot(line) < range * range || line.dot(line) < avoidance_squared {
                 self.pairs.push(Pair { bodies, share_squared: line.dot(line) / (touching * touching) });
                 for (pose, other_is_fixed) in [(&mut a.now, b.is_fixed), (&mut b.now, a.is_fixed)] {
                     pose.has_fixed_neighbour |= other_is_fixed;
