@@ -163,7 +163,7 @@ impl Match {
     }
 
     /// Two towers, two bridges or a tower in the way rightly split a group, so it counts as left
-    /// alone only while all march on one goal by one bridge, over open ground, from one side of the middle.
+    /// alone only while all march on one goal by one bridge, over open ground.
     fn group_is_left_alone(&self) -> bool {
         let (arena, layout) = (&self.arena, self.arena.rules().layout());
         let room = GROUP_WIDTH_RADII * f64::from(arena.rules().kind(self.group[0].kind()).radius);
@@ -173,7 +173,7 @@ impl Match {
                 let at = body.at();
                 let is_far = |point| Point::from_engine(point).distance(Point::from_engine(at)) > room;
                 matches!(body.state(), arena::State::Ghost | arena::State::Moving)
-                    && (body.goal(), body.bridge(), at.x < 0) == (first.goal(), first.bridge(), first.at().x < 0)
+                    && (body.goal(), body.bridge()) == (first.goal(), first.bridge())
                     && layout.waters().iter().all(|water| is_far(water.nearest(at)))
                     && arena.bodies().iter().all(|other| !other.is_fixed() || is_far(other.at()))
             })
