@@ -121,6 +121,11 @@ impl Solver {
         self.contacts.push(contact);
     }
 
+    /// Drops the contacts of `disc`, which then neither pushes nor is pushed.
+    pub fn release(&mut self, disc: u32) {
+        self.contacts.retain(|contact| !contact.discs.contains(&disc));
+    }
+
     /// A crowd then presses on the obstacle, and not through it. A disc's walls act in this order.
     #[inline]
     pub fn add_wall(&mut self, wall: Wall) {

@@ -81,6 +81,10 @@ impl Arena {
             if mover.squeeze > 0 {
                 (step, push_limit, body.plan.slack) = (mover.heading.times(body.radius * mover.squeeze / 4), 0, 0);
             }
+            // Its push would throw a troop that then has no neighbour, and seems to swerve by itself.
+            if rules.kind(body.kind).jumps && body.changes_layer(step, rules) {
+                scratch.solver.release(disc);
+            }
             scratch.solver.add_disc(step, if self.faults.has(Fault::UncappedPush) { i32::MAX } else { push_limit });
         }
         scratch.solver.solve(match &rules.tuning {
@@ -126,6 +130,17 @@ impl Body {
         }
     }
 
+    /// Whether a jumper takes off or lands with `step`. Only its own walk takes it off the bank, or a
+    /// crowd would bounce it in and out.
+    fn changes_layer(&self, step: Vector, rules: &Rules) -> bool {
+        let is_wet = rules.layout.is_water(self.at + step);
+        match self.layer {
+            Layer::Ground => is_wet && self.state == State::Moving && self.exit.is_none(),
+            Layer::Jump => !is_wet,
+            Layer::Air => false,
+        }
+    }
+
     fn take_knock(&mut self, faults: Faults) -> Vector {
         let mut step = self.knock / self.knock_ticks;
         if faults.has(Fault::FloorRounding) {
@@ -165,8 +180,7 @@ impl Body {
             whole = whole.at_most(self.radius);
         }
         if jumps && self.layer == Layer::Ground {
-            // Only its own walk takes a jumper off the bank, or a crowd would bounce it in and out.
-            terrain.stopped_by_water |= self.state != State::Moving || !rules.layout.is_water(self.at + step);
+            terrain.stopped_by_water |= !self.changes_layer(step, rules);
         }
         if faults.has(Fault::UnsweptPush) && push != Vector::ZERO {
             terrain.stopped_by_water = false;
