@@ -213,6 +213,28 @@ fn a_building_may_shut_one_bridge_but_not_both() {
 }
 
 #[test]
+fn a_flyer_above_a_building_is_neared_from_the_troops_own_side() {
+    for x in [-5400, 5400] {
+        let mut arena = new_arena();
+        spawn(&mut arena, "cannon", 1, [0, 6000]);
+        spawn(&mut arena, "cannon", 1, [0, 7300]);
+        spawn(&mut arena, "balloon", 0, [0, 6000]);
+        let archer = spawn(&mut arena, "archer", 1, [x, 6000]);
+        let walk = life(&arena, archer, 60);
+        assert_eq!(walk[first_stand(&walk)].at(), Point::new(4980 * x.signum(), 6000));
+    }
+}
+
+#[test]
+fn a_jumper_that_takes_off_pushes_nobody() {
+    let mut arena = new_arena();
+    let knight = spawn(&mut arena, "knight", 1, [300, -1900]);
+    let hog = spawn(&mut arena, "hog_rider", 0, [0, -1200]);
+    assert_eq!(life(&arena, hog, 20)[20].layer(), Layer::Jump);
+    assert_eq!(life(&arena, knight, 20)[20].at(), Point::new(300, -1900));
+}
+
+#[test]
 fn a_push_stops_at_the_river() {
     let mut arena = new_arena();
     let golem = spawn(&mut arena, "golem", 0, [0, -2000]);

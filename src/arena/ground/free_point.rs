@@ -4,7 +4,7 @@ use super::{Disc, Terrain};
 use crate::geometry::{Direction, ONE, Point, Rect, Vector, squared};
 
 /// Candidates lie this far outside a disc, so that rounding cannot put them back in.
-const ROUNDING: i32 = 2;
+pub(crate) const ROUNDING: i32 = 2;
 
 impl Disc {
     /// The nearest point just outside it. From the very centre, the way is toward home.

@@ -7,6 +7,8 @@
 mod free_point;
 mod slide;
 
+pub(super) use free_point::ROUNDING;
+
 use super::rules::{Layout, Rules};
 use super::{BodyId, Refusal, Team};
 use crate::geometry::{Point, Rect, Segment, squared};

@@ -9,7 +9,7 @@ use std::mem::take;
 pub(crate) use search::Search;
 
 use super::body::{Body, State};
-use super::ground::Terrain;
+use super::ground::{ROUNDING, Terrain};
 use super::rules::Layer;
 use super::{Arena, BodyId};
 use crate::fault::{Fault, Faults};
@@ -37,7 +37,7 @@ struct Trip<'a> {
     terrain: Terrain<'a>,
     from: Point,
     to: Point,
-    /// The fixed body that stands on `to`, and the distance from which it can be struck.
+    /// The fixed body that stands on `to`, and a distance from which `to` can be struck on any side of it.
     building: Option<(BodyId, i32)>,
     /// The bridge of the last plan.
     bridge: Option<u8>,
@@ -118,14 +118,28 @@ impl Arena {
         let (from, to) = (body.team.view(body.at), body.team.view(body.destination()));
         let mut trip = Trip { terrain, from, to, building: None, bridge: body.plan.bridge, faults: self.faults };
         let target = body.target.filter(|_| body.exit.is_none()).map(|target| &self.bodies[target.index as usize]);
+        let past_contact = self.rules.tuning.reach_past_contact;
         if let Some(target) = target.filter(|target| target.is_fixed()) {
-            trip.building = Some((target.id, body.radius + target.radius + self.rules.tuning.reach_past_contact));
+            trip.building = Some((target.id, body.radius + target.radius + past_contact));
         } else if let Some(target) = target.filter(|_| !terrain.is_free(to)) {
             let reach = body.reach(target, &self.rules);
-            trip.to = terrain.nearest_free(to).filter(|near| near.is_within(reach, to))?;
+            trip.building = trip.building_under_goal(reach, past_contact);
+            if trip.building.is_none() {
+                trip.to = terrain.nearest_free(to).filter(|near| near.is_within(reach, to))?;
+            }
         }
         let way = trip.by_lanes().or_else(|| self.scratch.search.shortest(trip))?;
         Some(Way { corner: way.corner.or((trip.to != to).then_some(trip.to)), ..way })
+    }
+}
+
+impl Trip<'_> {
+    /// The side nearest to a flyer above a building may be a long way round, so where `reach` allows, any will do.
+    fn building_under_goal(&self, reach: i32, past_contact: i32) -> Option<(BodyId, i32)> {
+        let mut discs = self.terrain.discs_round(self.to, 0);
+        let under = discs.find(|disc| disc.at.is_within(disc.radius - self.terrain.radius, self.to))?;
+        let far_side = under.at.distance(self.to) + under.radius;
+        (reach > far_side + ROUNDING).then(|| (under.id, reach.min(far_side + past_contact)))
     }
 }
 
