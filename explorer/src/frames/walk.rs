@@ -99,7 +99,13 @@ impl Walk<'_> {
         let dips = depths.into_iter().circular_tuple_windows().filter_map(|((_, left), (ray, own), (_, right))| {
             (own <= left.min(right).min(STEPS)).then(|| along(ray, own))
         });
-        [nearest].into_iter().chain(dips).collect()
+        let mut sides = vec![nearest];
+        for dip in dips {
+            if !sides.iter().any(|&side| self.is_clear(side, dip)) {
+                sides.push(dip);
+            }
+        }
+        sides
     }
 
     /// The shortest way between two free points, of those no longer than `longest`.

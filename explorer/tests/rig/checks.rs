@@ -172,6 +172,20 @@ fn detour() {
     });
 }
 
+/// The goal is in a gap too narrow for the walker, which may make for either end of it but not away from both.
+#[test]
+fn detour_toward_a_goal_between_fixed_bodies() {
+    let walk = |from: [f64; 2], step: [f64; 2]| {
+        let at = |steps| [0, 1].map(|axis| from[axis] + step[axis] * f64::from(steps));
+        let posts = [body(2, "post", [0.0, 150.0], "holding"), body(3, "post", [0.0, -150.0], "holding")];
+        (0..25).map(|steps| [bound_for([0.0, 0.0], at(steps))].into_iter().chain(posts.clone()).collect()).collect()
+    };
+    for side in [1.0, -1.0] {
+        assert!(broken(walk([side * 700.0, 0.0], [side * -20.0, 0.0])).is_empty());
+        assert_eq!(broken(walk([side * 300.0, 0.0], [side * 20.0, 0.0])), ["detour"]);
+    }
+}
+
 #[test]
 fn haunting() {
     assert_limit("haunting", [7, 10], |steps| {
