@@ -51,14 +51,14 @@ impl Arena {
                 crush.stacked_ticks *= 1 + earlier[place].stacked_ticks;
             }
         }
-        let has_lasted = |crush: &&Crush| crush.ticks > tuning.crush_ticks || crush.stacked_ticks > tuning.stack_ticks;
-        for own in self.crushes.chunk_by(|a, b| a.ids[0] == b.ids[0]) {
+        let has_lasted = |crush: &Crush| crush.ticks > tuning.crush_ticks || crush.stacked_ticks > tuning.stack_ticks;
+        for own in self.crushes.chunk_by(|a, b| a.ids[0] == b.ids[0]).filter(|own| own.iter().any(has_lasted)) {
             let movers = &mut self.scratch.movers;
-            let mut paces = own.iter().filter(has_lasted).map(|crush| movers[crush.indices[1] as usize].squeeze);
-            // One that kept pace with another would stay on it.
-            let pace = [3, 1, 2].into_iter().find(|&pace| paces.clone().all(|other| other != pace));
-            let pace = paces.next().map_or(0, |_| pace.unwrap_or(1 + (own[0].ids[0] as i32 + self.tick).rem_euclid(3)));
-            movers[own[0].indices[0] as usize].squeeze = pace;
+            // One that kept pace with another would stay on it, or carry a third along between the two.
+            let is_unused = |&pace: &i32| own.iter().all(|crush| movers[crush.indices[1] as usize].squeeze != pace);
+            let pace = [3, 1, 2].into_iter().find(is_unused);
+            movers[own[0].indices[0] as usize].squeeze =
+                pace.unwrap_or(1 + (own[0].ids[0] as i32 + self.tick).rem_euclid(3));
         }
         for place in 0..self.scratch.movers.len() {
             let Mover { index, squeeze, .. } = self.scratch.movers[place];

@@ -234,6 +234,27 @@ fn a_jumper_that_takes_off_pushes_nobody() {
     assert_eq!(life(&arena, knight, 20)[20].at(), Point::new(300, -1900));
 }
 
+/// The only way out of this pile is along the bank, so those that leave it are all in one line.
+#[test]
+fn two_that_leave_a_crush_carry_no_third_between_them() {
+    let folder = folder_with("arena.json", r#"{"bridges": [{"x": 1500, "width": 1600}], "river_half_width": 3000}"#);
+    let mut arena = Arena::new(Rules::load(folder.path()).unwrap());
+    for tick in 0..9 {
+        let golem = spawn(&mut arena, "golem", 0, [-7000, -1000]);
+        play(&mut arena, u32::from(tick > 0));
+        arena.remove(golem).unwrap();
+    }
+    play(&mut arena, 40);
+    let mut stacked_ticks = vec![0; gaps(&arena).len()];
+    for _ in 0..30 {
+        for (ticks, gap) in stacked_ticks.iter_mut().zip(gaps(&arena)) {
+            *ticks = if gap < 100 { *ticks + 1 } else { 0 };
+            assert!(*ticks < 10);
+        }
+        arena.step();
+    }
+}
+
 #[test]
 fn a_push_stops_at_the_river() {
     let mut arena = new_arena();
