@@ -1,10 +1,9 @@
 //! Parts troops that contact cannot. In a corner or a pocket between buildings, pushes cancel or end
 //! in a wall, so one of the two squeezes out along a route, which always exists.
 
-use std::mem::swap;
+use std::mem::{swap, take};
 
-use super::Arena;
-use super::steer::Mover;
+use super::{Arena, Body};
 use crate::geometry::Point;
 
 /// Two troops that are deep in each other.
@@ -17,6 +16,9 @@ pub(super) struct Crush {
     ticks: i32,
     /// For how long their centres have been all but on one point.
     stacked_ticks: i32,
+    /// The one to go came near the ground that it made for, and now makes for the other half.
+    /// Were that forgotten, it would go to and fro where it turned.
+    has_turned: bool,
 }
 
 impl Crush {
@@ -26,7 +28,7 @@ impl Crush {
         (distance * 6 < touching * 5).then(|| {
             let order = if ids[0] > ids[1] { [0, 1] } else { [1, 0] };
             let (ids, indices) = (order.map(|side| ids[side]), order.map(|side| indices[side]));
-            Self { ids, indices, ticks: 1, stacked_ticks: (distance * 8 < touching).into() }
+            Self { ids, indices, ticks: 1, stacked_ticks: (distance * 8 < touching).into(), has_turned: false }
         })
     }
 }
@@ -43,35 +45,50 @@ impl Arena {
     }
 
     fn age_crushes(&mut self) {
-        let (earlier, tuning) = (&self.scratch.crushes, &self.rules.tuning);
-        self.crushes.sort_unstable_by_key(|crush| crush.ids);
-        for crush in &mut self.crushes {
+        let (mut crushes, earlier) = (take(&mut self.crushes), &self.scratch.crushes);
+        crushes.sort_unstable_by_key(|crush| crush.ids);
+        for crush in &mut crushes {
             if let Ok(place) = earlier.binary_search_by_key(&crush.ids, |crush| crush.ids) {
                 crush.ticks += earlier[place].ticks;
                 crush.stacked_ticks *= 1 + earlier[place].stacked_ticks;
+                crush.has_turned = earlier[place].has_turned;
             }
         }
+        crushes.chunk_by_mut(|a, b| a.ids[0] == b.ids[0]).for_each(|own| self.squeeze_out(own));
+        self.crushes = crushes;
+    }
+
+    /// `own` are all the crushes in which one troop is the one to go.
+    fn squeeze_out(&mut self, own: &mut [Crush]) {
+        let Some(pace) = self.pace(own) else { return };
+        let place = own[0].indices[0] as usize;
+        let index = self.scratch.movers[place].index;
+        let (body, had_turned) = (&self.bodies[index], own.iter().any(|crush| crush.has_turned));
+        let is_near = |has_turned| body.at.is_within(6 * body.radius, self.open_ground(body, has_turned));
+        let has_turned = had_turned ^ (is_near(had_turned) && !is_near(!had_turned));
+        own.iter_mut().for_each(|crush| crush.has_turned = has_turned);
+        let heading = self.heading_for(index, self.open_ground(body, has_turned));
+        let mover = &mut self.scratch.movers[place];
+        (mover.squeeze, mover.heading) = (pace, heading);
+    }
+
+    /// One that kept pace with another would stay on it, or carry a third along between the two.
+    /// `None` until one of the crushes has lasted.
+    fn pace(&self, own: &[Crush]) -> Option<i32> {
+        let (tuning, movers) = (&self.rules.tuning, &self.scratch.movers);
         let has_lasted = |crush: &Crush| crush.ticks > tuning.crush_ticks || crush.stacked_ticks > tuning.stack_ticks;
-        for own in self.crushes.chunk_by(|a, b| a.ids[0] == b.ids[0]).filter(|own| own.iter().any(has_lasted)) {
-            let movers = &mut self.scratch.movers;
-            // One that kept pace with another would stay on it, or carry a third along between the two.
-            let is_unused = |&pace: &i32| own.iter().all(|crush| movers[crush.indices[1] as usize].squeeze != pace);
-            let pace = [3, 1, 2].into_iter().find(is_unused);
-            movers[own[0].indices[0] as usize].squeeze =
-                pace.unwrap_or(1 + (own[0].ids[0] as i32 + self.tick).rem_euclid(3));
-        }
-        for place in 0..self.scratch.movers.len() {
-            let Mover { index, squeeze, .. } = self.scratch.movers[place];
-            if squeeze > 0 {
-                self.scratch.movers[place].heading = self.heading_for(index, self.open_ground(index));
-            }
-        }
+        let unlike = |matters: &dyn Fn(&Crush) -> bool| {
+            let is_taken =
+                |pace| own.iter().any(|crush| matters(crush) && movers[crush.indices[1] as usize].squeeze == pace);
+            [3, 1, 2].into_iter().find(|&pace| !is_taken(pace))
+        };
+        let changing = 1 + (own[0].ids[0] as i32 + self.tick).rem_euclid(3);
+        own.iter().any(has_lasted).then(|| unlike(&|_| true).or_else(|| unlike(&has_lasted)).unwrap_or(changing))
     }
 
     /// Even and odd ids make for different halves, so that a pile shears and no team gains.
-    fn open_ground(&self, index: usize) -> Point {
-        let body = &self.bodies[index];
-        let y = self.rules.layout.bounds.high.y / 2 * (1 - 2 * (body.id.0 % 2) as i32) * body.team.sign();
-        Point::new(0, if body.at.is_within(6 * body.radius, Point::new(0, y)) { -y } else { y })
+    fn open_ground(&self, body: &Body, has_turned: bool) -> Point {
+        let y = self.rules.layout.bounds.high.y / 2 * body.team.sign();
+        Point::new(0, if body.id.0.is_multiple_of(2) == has_turned { -y } else { y })
     }
 }
