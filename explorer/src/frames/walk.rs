@@ -96,11 +96,10 @@ impl Walk<'_> {
         let along = |ray, steps| point + Point::heading(f64::from(ray) / f64::from(RAYS)) * (stride * f64::from(steps));
         let depth = |ray| (ray, (1..=STEPS).find(|&steps| self.stands(along(ray, steps))).unwrap_or(u32::MAX));
         let depths: Vec<_> = (0..RAYS).map(depth).collect();
-        let dips = depths.into_iter().circular_tuple_windows().filter_map(|((_, left), (ray, own), (_, right))| {
-            (own <= left.min(right).min(STEPS)).then(|| along(ray, own))
-        });
+        let threes = depths.into_iter().circular_tuple_windows();
+        let dips = threes.filter(|&((_, left), (_, own), (_, right))| own <= left.min(right).min(STEPS));
         let mut sides = vec![nearest];
-        for dip in dips {
+        for dip in dips.map(|(_, (ray, steps), _)| along(ray, steps)) {
             if !sides.iter().any(|&side| self.is_clear(side, dip)) {
                 sides.push(dip);
             }
