@@ -112,16 +112,18 @@ impl Stretch {
     /// that is within `limit`. `None` if none of them has a way, or a way is in doubt.
     fn second_opinion(&self, hearing: &Hearing, track: &Track, limit: f64) -> Option<f64> {
         let (at, world, slack) = (track.now.at, hearing.rules.world(), hearing.limits.tolerance);
-        // A fixed body under the goal may be neared from any side, or only from the nearest, which its centre lacks.
+        // A fixed body under the goal may be the target itself, or an obstacle. With the goal at its centre, it is the target.
         let offset = |other: &Track| world.between(other.now.at, self.goal).length();
         let under = hearing.scene.fixed_on(track.now.layer).find(|other| offset(other) < other.now.radius);
-        let targets = [under.map(|_| Some(self.goal)), under.is_none_or(|under| offset(under) > slack).then_some(None)];
+        let targets = match under.map(offset) {
+            None => &[None][..],
+            Some(offset) if offset <= slack => &[Some(self.goal)],
+            Some(_) => &[Some(self.goal), None],
+        };
         // The goal may have drifted, however little, to the other side of something.
         let drifted = track.now.goal.filter(|&goal| goal != self.goal);
         let mut least: Option<f64> = None;
-        for (target, goal, berth) in
-            iproduct!(targets.into_iter().flatten(), [self.goal].into_iter().chain(drifted), BERTHS)
-        {
+        for (&target, goal, berth) in iproduct!(targets, [self.goal].into_iter().chain(drifted), BERTHS) {
             let [narrow, wide] =
                 [1.0 - DOUBT, 1.0 + DOUBT].map(|factor| Course::new(hearing, track, berth.times(factor), target));
             // The side to reach it from may have changed at any point of the walk.
