@@ -50,13 +50,22 @@ impl<'a> Course<'a> {
         self.sides(goal, self.depth_in_fixed_bodies(goal).max(self.gap).max(self.track.now.radius))
     }
 
-    /// The shortest way to one of the [`ends`](Self::ends), by each side that `from` may be left by.
-    pub fn ways(&self, from: Point, end: Point) -> impl Iterator<Item = f64> {
-        self.sides(from, self.gap).into_iter().filter_map(move |start| self.way(from, start, end))
+    /// To one of the [`ends`](Self::ends), by the best side that `from` may be left by.
+    pub fn shortest_way(&self, from: Point, end: Point) -> Option<f64> {
+        self.ways(from, end).reduce(f64::min)
+    }
+
+    /// The same, by the worst side.
+    pub fn longest_way(&self, from: Point, end: Point) -> Option<f64> {
+        self.ways(from, end).reduce(f64::max)
     }
 
     pub fn depth_in_fixed_bodies(&self, point: Point) -> f64 {
         self.discs.iter().map(|disc| self.gap - disc.distance(self.beside(point))).fold(0.0, f64::max)
+    }
+
+    fn ways(&self, from: Point, end: Point) -> impl Iterator<Item = f64> {
+        self.sides(from, self.gap).into_iter().filter_map(move |start| self.way(from, start, end))
     }
 
     fn way(&self, from: Point, start: Point, end: Point) -> Option<f64> {

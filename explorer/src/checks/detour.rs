@@ -87,9 +87,9 @@ impl Stretch {
         }
         if excess - forgiven > base {
             let leap = Course::new(hearing, track, Berth { leaps: true, ..BERTHS[0] }, Some(self.goal));
-            let [before, now] = [self.from, at].map(|start| leap.distance(start, self.goal));
-            let leaping = before.zip(now).map(|(before, now)| walked - (before - now));
-            excess = leaping.filter(|&leaping| leaping < base / 2.0).unwrap_or(excess);
+            let leaping = |end| Some(walked - (leap.longest_way(self.from, end)? - leap.shortest_way(at, end)?));
+            let mut leaps = leap.ends(self.goal).into_iter().filter_map(leaping);
+            excess = leaps.find(|&leaping| leaping < base / 2.0).unwrap_or(excess);
         }
         let margin = 1.0 - (excess - forgiven).max(0.0) / base;
         if hearing.read(Detour, margin) {
@@ -131,8 +131,8 @@ impl Stretch {
                 return None;
             }
             for end in wide.ends(goal) {
-                let Some(now) = narrow.ways(at, end).reduce(f64::min) else { continue };
-                let excess = self.walked - (wide.ways(self.from, end).reduce(f64::max)? - now);
+                let Some(now) = narrow.shortest_way(at, end) else { continue };
+                let excess = self.walked - (wide.longest_way(self.from, end)? - now);
                 if excess <= limit {
                     return Some(excess);
                 }

@@ -227,6 +227,21 @@ fn a_step_over_a_wrapping_edge_is_short() {
 }
 
 #[test]
+fn going_round_before_a_leap_toward_a_goal_beside_a_fixed_body_is_no_detour() {
+    let goal = [-3000.0, -500.0];
+    let violations = |blocks: Value| {
+        let mut world = world();
+        world["solids"] = json!([{"rect": [-1010, -9000, -1000, 6000], "blocks": blocks}]);
+        world["kinds"]["rock"] = json!({"radius": 1500, "speed": 0});
+        let fixed = [body(2, "rock", [2000.0, 0.0], "holding"), body(3, "post", [-3000.0, -650.0], "holding")];
+        let angles = (1..125).map(|step| f64::from(step) * 19.0 / 1610.0);
+        let walk = angles.map(|angle| bound_for(goal, [2000.0 + 1610.0 * angle.cos(), -1610.0 * angle.sin()]));
+        judge(world, walk.map(|walker| [&[walker][..], &fixed].concat()).collect()).violations.len()
+    };
+    assert_eq!([json!(["ground"]), Value::Null].map(violations), [0, 1]);
+}
+
+#[test]
 fn going_round_toward_a_goal_above_a_fixed_body_is_no_detour() {
     let check = |goal_y: i32| {
         let kinds = serde_json::json!({"imp": {"radius": 400, "speed": 60}, "hut": {"radius": 1000, "speed": 0}});
