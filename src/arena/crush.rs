@@ -1,5 +1,5 @@
 //! Parts troops that contact cannot. In a corner or a pocket between buildings, pushes cancel or end
-//! in a wall, so one of the two squeezes out along a route, which always exists.
+//! in a wall, so one of the two squeezes out along a route toward open ground.
 
 use std::mem::{swap, take};
 

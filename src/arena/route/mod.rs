@@ -92,9 +92,11 @@ impl Arena {
         heading
     }
 
+    /// Free ground may lie in a gap that is shut, and then it goes as near as it can.
     fn heading_anew(&mut self, index: usize) -> Direction {
-        let corner = self.way_to_destination(index).and_then(|way| way.corner);
-        let body = &self.bodies[index];
+        let (way, body) = (self.way_to_destination(index), &self.bodies[index]);
+        let nearest_miss = || self.scratch.search.corner_toward(body.team.view(body.destination()));
+        let corner = way.map_or_else(nearest_miss, |way| way.corner);
         (corner.map_or(body.destination(), |corner| body.team.view(corner)) - body.at).direction()
     }
 
