@@ -92,7 +92,7 @@ pub struct Body {
     /// When it next looks for a nearer building.
     pub(super) review_tick: i32,
     pub(super) goal: Point,
-    /// Its target or the ground has changed since it last took a heading.
+    /// Its target, where that stands, or the ground has changed since it last took a heading.
     pub(super) has_news: bool,
     pub(super) heading: Direction,
     pub(super) phase: Phase,

@@ -46,7 +46,8 @@ impl Arena {
             Some(Target { index: enemy, seen: true, .. }) => {
                 let goal = self.bodies[enemy as usize].at;
                 let is_kept = goal.distance_squared(body.at) < squared(self.rules.kind(body.kind).forget_distance);
-                self.bodies[index].goal = goal;
+                let body = &mut self.bodies[index];
+                (body.has_news, body.goal) = (body.has_news | (body.goal != goal), goal);
                 is_kept
             }
             _ => self.drift < body.unseen_end_drift || body.asleep,

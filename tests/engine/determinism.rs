@@ -58,7 +58,7 @@ fn a_whole_match_repeats() {
 fn the_hash_is_pinned() {
     assert_eq!(
         hex::encode(mixed_scene().state_hash()),
-        "412487481759a471bb35eef48c30457fb49cea6bc7e38759f052f49b2147aa3a"
+        "c2e0cbc6258325752bfcde57aade34f160779771648a5534c13beb96b616ca1c"
     );
 }
 
