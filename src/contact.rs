@@ -110,10 +110,14 @@ impl Solver {
         self.walls.clear();
     }
 
-    /// Adds the next disc, which takes `step` by itself and may be pushed `push_limit` further.
+    pub fn set_disc_count(&mut self, count: usize) {
+        self.discs.resize(count, Disc::default());
+    }
+
+    /// `disc` takes `step` by itself, and may be pushed `push_limit` further.
     #[inline]
-    pub fn add_disc(&mut self, step: Vector, push_limit: i32) {
-        self.discs.push(Disc { moved: step, step, push_limit, ..Disc::default() });
+    pub fn set_disc(&mut self, disc: u32, step: Vector, push_limit: i32) {
+        self.discs[disc as usize] = Disc { moved: step, step, push_limit, ..Disc::default() };
     }
 
     #[inline]

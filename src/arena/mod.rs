@@ -3,6 +3,7 @@
 mod attack;
 mod body;
 mod crush;
+mod fetch;
 mod ground;
 mod hash;
 mod index;

@@ -1,5 +1,6 @@
 //! Moves the troops: their own steps, then contact, then the obstacles.
 
+use super::fetch::{BATCH, fetch_ahead};
 use super::ground::{Ground, Terrain};
 use super::rules::{Layer, Rules};
 use super::steer::Mover;
@@ -68,8 +69,16 @@ impl Arena {
     #[inline]
     fn settle_contacts(&mut self) {
         let (rules, scratch) = (&*self.rules, &mut self.scratch);
-        for (mover, disc) in scratch.movers.iter().zip(0..) {
-            let body = &mut self.bodies[mover.index];
+        scratch.solver.set_disc_count(scratch.movers.len());
+        // In the order of storage, since a mover is quicker to fetch than a body.
+        let count = self.bodies.len();
+        for (index, (body, &place)) in self.bodies.iter_mut().zip(&scratch.mover_places).enumerate() {
+            if index % BATCH == 0 {
+                let places = scratch.mover_places[index..].iter().take(BATCH).flatten();
+                fetch_ahead(count, places.map(|&place| scratch.movers[place as usize]));
+            }
+            let Some(disc) = place else { continue };
+            let mover = &scratch.movers[disc as usize];
             if !self.faults.has(Fault::UnsweptPush) {
                 let (terrain, sign) = (Terrain::of(body, rules, &self.ground), body.team.sign());
                 let feels_discs = body.layer != Layer::Air && body.clearance < body.radius;
@@ -85,7 +94,11 @@ impl Arena {
             if rules.kind(body.kind).jumps && body.changes_layer(step, rules) {
                 scratch.solver.release(disc);
             }
-            scratch.solver.add_disc(step, if self.faults.has(Fault::UncappedPush) { i32::MAX } else { push_limit });
+            scratch.solver.set_disc(
+                disc,
+                step,
+                if self.faults.has(Fault::UncappedPush) { i32::MAX } else { push_limit },
+            );
         }
         scratch.solver.solve(match &rules.tuning {
             tuning if scratch.troops > tuning.throng_troops => tuning.throng_passes,

@@ -3,6 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::crush::Crush;
+use super::fetch::{BATCH, fetch_ahead};
 use super::rules::Tuning;
 use super::{Arena, Body, State, Team};
 use crate::contact::{Contact, SLOP};
@@ -199,7 +200,17 @@ impl Arena {
         let is_throng = scratch.troops > tuning.throng_troops;
         scratch.solver.clear();
         scratch.mover_places.resize(self.bodies.len(), None);
-        for pair in &scratch.pairs {
+        for (number, pair) in scratch.pairs.iter().enumerate() {
+            if number % BATCH == 0 {
+                let indices = scratch.pairs[number..].iter().take(BATCH).flatten().map(|&index| index as usize);
+                let read = |body: &Body| {
+                    (body.at, body.radius, body.heading, body.state, body.exit.is_some(), body.patience.stalls)
+                };
+                fetch_ahead(
+                    self.bodies.len(),
+                    indices.map(|index| (read(&self.bodies[index]), scratch.mover_places[index])),
+                );
+            }
             let [first, second] = pair.map(|index| &self.bodies[index as usize]);
             let (line, touching) = (first.at - second.at, first.radius + second.radius);
             let range = touching * tuning.steer_range_percent / 100;

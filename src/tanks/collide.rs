@@ -123,8 +123,9 @@ impl Tanks {
         let (scratch, rules) = (&mut self.scratch, &*self.rules);
         let radius = rules.contact_distance() / 2;
         scratch.solver.clear();
+        scratch.solver.set_disc_count(self.tanks.len());
         for ((tank, &[meets, _]), disc) in self.tanks.iter_mut().zip(&scratch.marks).zip(0..) {
-            scratch.solver.add_disc(tank.take_step(rules), radius / 2 + tank.velocity().taxicab() / FINE);
+            scratch.solver.set_disc(disc, tank.take_step(rules), radius / 2 + tank.velocity().taxicab() / FINE);
             if meets {
                 tank.walls(rules.map(), disc).for_each(|wall| scratch.solver.add_wall(wall));
             }
