@@ -3,7 +3,7 @@
 use super::{Trip, Way};
 use crate::arena::rules::Bridge;
 use crate::fault::Fault;
-use crate::geometry::{Point, Segment};
+use crate::geometry::{Point, Segment, Vector, squared};
 
 /// The lanes may send a troop this many of its radii further than the shortest way, and no more.
 /// It matters only on bridges much wider than the default.
@@ -38,11 +38,22 @@ impl Trip<'_> {
 
     /// Left wins a tie.
     fn best_bridge(&self) -> usize {
-        let cost = |number| {
-            let length = self.crossing(self.terrain.layout.bridges[number]).length();
-            length + self.toll_for(number, length)
+        let (layout, Trip { from, to, .. }) = (self.terrain.layout, *self);
+        let priced = |number| {
+            let length = self.crossing(layout.bridges[number]).length();
+            (length + self.toll_for(number, length), number)
         };
-        (0..self.terrain.layout.bridges.len()).min_by_key(|&number| cost(number)).unwrap_or(0)
+        let first = layout.bridge_near(from.x.midpoint(to.x));
+        let mut best = priced(first);
+        for (number, bridge) in layout.bridges.iter().enumerate().filter(|&(number, _)| number != first) {
+            // No way over it is shorter than this, but for the rounding of its three legs.
+            let x = bridge.nearest(from.x);
+            let unfolded = Vector::new((x - from.x).abs() + (to.x - x).abs(), to.y - from.y);
+            if unfolded.length_squared() <= squared(best.0 + 3) {
+                best = best.min(priced(number));
+            }
+        }
+        best.1
     }
 
     /// What a bridge costs beyond the length of the taut line. With it, comparing taut lines is
