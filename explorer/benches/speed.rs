@@ -2,9 +2,10 @@
 //!
 //! `cargo bench --bench speed [-- 'PEER']`, where PEER is a command that speaks the protocol.
 
+use std::array::from_fn;
 use std::hint::black_box;
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -27,6 +28,11 @@ fn timed<T>(tries: u32, mut work: impl FnMut() -> T) -> f64 {
         start.elapsed().as_secs_f64()
     };
     (0..tries).map(once).fold(f64::INFINITY, f64::min)
+}
+
+/// The same for works that are compared. They take turns, so that a slow spell of the machine falls on all.
+fn timed_in_turn<const N: usize>(tries: u32, mut work: impl FnMut(usize)) -> [f64; N] {
+    (0..tries).fold([f64::INFINITY; N], |least, _| from_fn(|number| least[number].min(timed(1, || work(number)))))
 }
 
 /// Mirrored armies within `reach` of the centre, a pair every `pause` ticks.
@@ -61,36 +67,50 @@ fn play(rules: &Arc<Rules>, scenario: &Scenario) -> (Arena, f64) {
     (arena, troops as f64)
 }
 
-/// Nanoseconds a troop a tick, through the protocol, less the time of a run that plays one tick.
-fn served(command: &[String], scenario: &Scenario) -> Result<f64> {
-    let mut child =
-        Command::new(&command[0]).args(&command[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    let (mut input, output) = child.stdin.take().zip(child.stdout.take()).context("it has pipes")?;
-    let mut lines = BufReader::new(output).lines().map_while(Result::ok).skip(1);
-    let mut ask = move |ticks: u32, from: u32| {
-        let request = serde_json::json!({"ticks": ticks, "from": from, "events": scenario.events}).to_string() + "\n";
-        input.write_all(request.as_bytes()).expect("the engine lives");
-        let frames = lines.by_ref().take_while(|line| !line.starts_with("{\"end\""));
-        frames.map(|frame| frame.matches("\"id\"").count() - frame.matches("tower\"").count()).collect::<Vec<_>>()
-    };
-    let troops = ask(scenario.ticks, 0);
-    let last = troops.len() as u32 - 1;
-    let seconds = timed(7, || ask(last, last)) - timed(7, || ask(1, 1));
-    drop(ask);
-    child.wait()?;
-    Ok(seconds * 1e9 / troops.iter().sum::<usize>() as f64)
+/// An engine behind the protocol.
+struct Server {
+    child: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+}
+
+impl Server {
+    fn start(command: &[String]) -> Result<Self> {
+        let mut child =
+            Command::new(&command[0]).args(&command[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut lines = BufReader::new(child.stdout.take().context("it has pipes")?).lines();
+        lines.next().context("it gave no world")??;
+        Ok(Self { child, lines })
+    }
+
+    /// The troops in each frame from `from` on.
+    fn ask(&mut self, events: &[Event], ticks: u32, from: u32) -> Vec<usize> {
+        let request = serde_json::json!({"ticks": ticks, "from": from, "events": events}).to_string() + "\n";
+        self.child.stdin.as_mut().expect("it has pipes").write_all(request.as_bytes()).expect("the engine lives");
+        let frames = self.lines.by_ref().map_while(Result::ok).take_while(|line| !line.starts_with("{\"end\""));
+        frames.map(|frame| frame.matches("\"id\"").count() - frame.matches("tower\"").count()).collect()
+    }
+}
+
+/// Nanoseconds a troop a tick for each, less the time of a run that plays one tick.
+fn served(servers: &mut [Server; 2], scenario: &Scenario) -> [f64; 2] {
+    let troops = servers.each_mut().map(|server| server.ask(&scenario.events, scenario.ticks, 0));
+    let seconds: [f64; 4] = timed_in_turn(15, |number| {
+        let last = if number % 2 == 0 { troops[number / 2].len() as u32 - 1 } else { 1 };
+        servers[number / 2].ask(&scenario.events, last, last);
+    });
+    from_fn(|side| (seconds[2 * side] - seconds[2 * side + 1]) * 1e9 / troops[side].iter().sum::<usize>() as f64)
 }
 
 fn race(peer: &str) -> Result<()> {
-    let commands =
-        [vec![env!("CARGO_BIN_EXE_jostle").into(), "serve".into()], shlex::split(peer).context("an unclosed quote")?];
+    let ours = Server::start(&[env!("CARGO_BIN_EXE_jostle").into(), "serve".into()])?;
+    let mut servers = [ours, Server::start(&shlex::split(peer).context("an unclosed quote")?)?];
     let crowds = [(40, 8000, 400), (200, 15000, 200), (1000, 15000, 100), (3000, 15000, 60)];
     let crowds = crowds.map(|(bodies, far, ticks)| (bodies.to_string(), battle(bodies, [8000, far], 0, ticks)));
     for (name, scenario) in [("match".into(), battle(90, [8000, 8000], 80, 3600))].into_iter().chain(crowds) {
-        let (ours, theirs) = (served(&commands[0], &scenario)?, served(&commands[1], &scenario)?);
+        let [ours, theirs] = served(&mut servers, &scenario);
         println!("{name}: ours {ours:.0} ns a troop a tick, the peer {theirs:.0}: {:.1} times", theirs / ours);
     }
-    Ok(())
+    servers.iter_mut().try_for_each(|server| Ok(_ = server.child.wait()?))
 }
 
 /// Only where the system says.
@@ -99,25 +119,29 @@ fn resident_bytes() -> Option<f64> {
     Some(1024.0 * status.split("VmRSS:").nth(1)?.split_whitespace().next()?.parse::<f64>().ok()?)
 }
 
+/// An arena that gives each of `bodies` as much room as the default one gives each of 300.
+fn roomy_battle(folder: &std::path::Path, bodies: u32) -> Result<(Arc<Rules>, Scenario)> {
+    let times = (f64::from(bodies) / 300.0).sqrt();
+    let ([width, height], pairs) = ([8400.0, 15400.0].map(|half| (half * times) as i32), times as i32);
+    let bridges: Vec<_> = (0..2 * pairs)
+        .map(|place| serde_json::json!({"x": (2 * place + 1) * width / (2 * pairs) - width, "width": 2400}))
+        .collect();
+    std::fs::write(
+        folder.join("arena.json"),
+        serde_json::json!({"half_width": width, "half_height": height, "bridges": bridges}).to_string(),
+    )?;
+    Ok((Rules::load(folder)?, battle(bodies, [width, height], 0, 200)))
+}
+
 fn scale(folder: &std::path::Path) -> Result<()> {
-    for (bodies, times) in [(30_000, 10), (3000, 3), (300, 1)] {
-        let [width, height] = [8400, 15400].map(|half| (f64::from(half) * (f64::from(bodies) / 300.0).sqrt()) as i32);
-        let bridges: Vec<_> = (0..2 * times)
-            .map(|place| serde_json::json!({"x": (2 * place + 1) * width / (2 * times) - width, "width": 2400}))
-            .collect();
-        std::fs::write(
-            folder.join("arena.json"),
-            serde_json::json!({"half_width": width, "half_height": height, "bridges": bridges}).to_string(),
-        )?;
-        let (rules, scenario) = (Rules::load(folder)?, battle(bodies, [width, height], 0, 200));
-        let (before, (arena, troops), after) = (resident_bytes(), play(&rules, &scenario), resident_bytes());
-        let memory = after
-            .zip(before)
-            .filter(|_| times == 10)
-            .map(|(after, before)| format!(", {:.0} bytes a body", (after - before) / f64::from(bodies)));
-        drop(arena);
-        let nanoseconds = timed(3, || play(&rules, &scenario)) * 1e9 / troops;
-        println!("{bodies} at one density: {nanoseconds:.0} ns a troop a tick{}", memory.unwrap_or_default());
+    const SIZES: [u32; 3] = [30_000, 3000, 300];
+    let battles = SIZES.into_iter().map(|bodies| roomy_battle(folder, bodies)).collect::<Result<Vec<_>>>()?;
+    let fight = |number: usize| play(&battles[number].0, &battles[number].1);
+    if let (Some(before), _largest, Some(after)) = (resident_bytes(), fight(0), resident_bytes()) {
+        println!("{}: {:.0} bytes a body", SIZES[0], (after - before) / f64::from(SIZES[0]));
+    }
+    for (number, seconds) in timed_in_turn::<3>(10, |number| _ = black_box(fight(number))).into_iter().enumerate() {
+        println!("{} at one density: {:.0} ns a troop a tick", SIZES[number], seconds * 1e9 / fight(number).1);
     }
     Ok(())
 }
@@ -125,7 +149,10 @@ fn scale(folder: &std::path::Path) -> Result<()> {
 fn checks(folder: &std::path::Path) -> Result<()> {
     let (rules, scenario) = (Rules::built_in(), battle(40, [8000, 8000], 0, 400));
     let mut target = FuzzTarget::new(Catalog::built_in().open("arena", &Options::default())?, Focus::All, folder)?;
-    let [bare, checked] = [timed(200, || play(&rules, &scenario)), timed(200, || target.judge(&scenario, false))];
+    let [bare, checked] = timed_in_turn(1000, |number| match number {
+        0 => drop(black_box(play(&rules, &scenario))),
+        _ => drop(black_box(target.judge(&scenario, false))),
+    });
     let [bare_ns, checked_ns] = [bare, checked].map(|seconds| seconds * 1e9 / play(&rules, &scenario).1);
     println!(
         "20v20: {bare_ns:.0} ns a troop a tick, {checked_ns:.0} with frames and checks: {:.2} times",
