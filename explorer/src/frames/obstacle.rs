@@ -1,5 +1,7 @@
 //! Distances to one solid or fixed body.
 
+use itertools::Itertools;
+
 use crate::engine::{Rect, Shape};
 use crate::scenario::Point;
 
@@ -82,7 +84,10 @@ impl Obstacle {
     }
 
     /// Points just over `gap` from the outline, which the shortest ways round it can turn on.
-    pub fn turning_points(&self, gap: f64) -> Vec<Point> {
+    ///
+    /// They stand out from a curve, so one of `ends` that lies close to it sees only the nearest, and that may be in
+    /// a wall. Such an end gets one on each side of it instead.
+    pub fn turning_points(&self, gap: f64, ends: [Point; 2]) -> Vec<Point> {
         const SECTOR: f64 = 1.0 / 16.0;
         let reach = (self.radius + gap) * (1.0 + 1e-6);
         let count = self.corners.len();
@@ -95,9 +100,16 @@ impl Obstacle {
             // Where the gap is slight beside the obstacle, coarse corners lose nothing.
             let sector = if reach < self.extent.size().length() * 1e-4 { 4.1 * SECTOR } else { SECTOR };
             let parts = (turn / sector).ceil().max(0.0);
-            let (first, half) = (turns(-before.x, before.y), turn / parts / 2.0);
-            let out = |part| Point::heading(first + half * f64::from(2 * part + 1)) * (reach / Point::heading(half).x);
-            points.extend((0..parts as u32).map(|part| corner + out(part)));
+            if parts == 0.0 {
+                continue;
+            }
+            let (first, each) = (turns(-before.x, before.y), turn / parts);
+            let out = |width: f64| reach / Point::heading(width / 2.0).x;
+            let close = ends.into_iter().map(|end| end - corner).filter(|offset| offset.length() < out(each));
+            let at_ends = close.map(|offset| (turns(offset.y, offset.x) - first).rem_euclid(1.0));
+            let cuts = (0..=parts as u32).map(|part| each * f64::from(part)).chain(at_ends.filter(|&cut| cut < turn));
+            let spans = cuts.sorted_by(f64::total_cmp).tuple_windows();
+            points.extend(spans.map(|(from, to)| corner + Point::heading(first + from.midpoint(to)) * out(to - from)));
         }
         points
     }

@@ -137,7 +137,7 @@ impl Walk<'_> {
                 continue;
             }
             graph.known.push(number);
-            for corner in obstacle.turning_points(self.gap) {
+            for corner in obstacle.turning_points(self.gap, [graph.points[0], graph.points[1]]) {
                 let least = graph.points[1].distance(corner) + corner.distance(graph.points[0]);
                 if least > longest || self.area.is_some_and(|area| !area.contains(corner)) {
                     continue;

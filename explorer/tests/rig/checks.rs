@@ -227,6 +227,21 @@ fn a_step_over_a_wrapping_edge_is_short() {
 }
 
 #[test]
+fn backing_out_of_the_wedge_between_a_wall_and_a_fixed_body_is_no_detour() {
+    let violations = |rock_y: f64| {
+        let mut world = world();
+        world["solids"] = json!([{"rect": [-9600, -1200, -6300, 1200]}]);
+        world["kinds"] = json!({"walker": {"radius": 750, "speed": 18}, "rock": {"radius": 600, "speed": 0}});
+        let angles = (0..130).map(|step| 1.744 + f64::from(step) * 17.7 / 1350.5);
+        let walk = angles.map(|angle| [1350.5 * angle.cos() - 6890.0, 1350.5 * angle.sin() + rock_y]);
+        let frames =
+            walk.map(|at| vec![bound_for([-5100.0, 8000.0], at), body(2, "rock", [-6890.0, rock_y], "holding")]);
+        judge(world, frames.collect()).violations.len()
+    };
+    assert_eq!([-2533.0, -3400.0].map(violations), [0, 1]);
+}
+
+#[test]
 fn going_round_before_a_leap_toward_a_goal_beside_a_fixed_body_is_no_detour() {
     let goal = [-3000.0, -500.0];
     let violations = |blocks: Value| {
