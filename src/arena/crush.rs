@@ -4,7 +4,7 @@
 use std::mem::{swap, take};
 
 use super::{Arena, Body};
-use crate::geometry::Point;
+use crate::geometry::{Direction, Point, Vector};
 
 /// Two troops that are deep in each other.
 #[derive(Clone, Copy, Debug)]
@@ -28,8 +28,25 @@ impl Crush {
         (distance * 6 < touching * 5).then(|| {
             let order = if ids[0] > ids[1] { [0, 1] } else { [1, 0] };
             let (ids, indices) = (order.map(|side| ids[side]), order.map(|side| indices[side]));
-            Self { ids, indices, ticks: 1, stacked_ticks: (distance * 8 < touching).into(), has_turned: false }
+            Self { ids, indices, ticks: 1, stacked_ticks: is_stack(touching, distance).into(), has_turned: false }
         })
+    }
+
+    fn has_one_goer(&self, other: &Self) -> bool {
+        self.ids[0] == other.ids[0]
+    }
+}
+
+#[inline]
+fn is_stack(touching: i32, distance: i32) -> bool {
+    distance * 8 < touching
+}
+
+impl Body {
+    /// Its step out of a crush. `pace` is in quarters of its radius.
+    #[inline]
+    pub(super) fn squeezing_step(&self, heading: Direction, pace: i32) -> Vector {
+        heading.times(self.radius * pace / 4)
     }
 }
 
@@ -54,7 +71,7 @@ impl Arena {
                 crush.has_turned = earlier[place].has_turned;
             }
         }
-        crushes.chunk_by_mut(|a, b| a.ids[0] == b.ids[0]).for_each(|own| self.squeeze_out(own));
+        crushes.chunk_by_mut(Crush::has_one_goer).for_each(|own| self.squeeze_out(own));
         self.crushes = crushes;
     }
 
@@ -84,6 +101,32 @@ impl Arena {
         };
         let changing = 1 + (own[0].ids[0] as i32 + self.tick).rem_euclid(3);
         own.iter().any(has_lasted).then(|| unlike(&|_| true).or_else(|| unlike(&has_lasted)).unwrap_or(changing))
+    }
+
+    /// Once contact has said where the others go, changes each pace that would leave a stack as it is.
+    ///
+    /// A pile has more troops than there are paces. But one troop rules out at most two of the five, so
+    /// the pace that keeps fewest of the oldest stacks ends over half of them in each tick.
+    pub(super) fn part_stacks(&mut self) {
+        let (scratch, stack_ticks) = (&mut self.scratch, self.rules.tuning.stack_ticks);
+        for own in self.crushes.chunk_by(Crush::has_one_goer) {
+            let stacks = || own.iter().filter(|crush| crush.stacked_ticks > stack_ticks);
+            let Some(place) = stacks().next().map(|stack| stack.indices[0]) else { continue };
+            let mover = &scratch.movers[place as usize];
+            let body = &self.bodies[mover.index];
+            let is_kept = |stack: &Crush, step: Vector| {
+                let place = stack.indices[1] as usize;
+                let (other, (own_step, push)) =
+                    (&self.bodies[scratch.movers[place].index], scratch.solver.step_and_push(place));
+                is_stack(body.radius + other.radius, (body.at + step).distance(other.at + own_step + push))
+            };
+            let weight = |stack: &Crush| 1_i64 << (4 * (stack.stacked_ticks - stack_ticks).min(12));
+            let kept = |&step: &Vector| stacks().filter(|stack| is_kept(stack, step)).map(weight).sum::<i64>();
+            let steps = [mover.squeeze, 3, 1, 2, 4, 0].map(|pace| body.squeezing_step(mover.heading, pace));
+            if let Some(step) = steps.into_iter().min_by_key(kept) {
+                scratch.solver.set_disc(place, step, 0);
+            }
+        }
     }
 
     /// Even and odd ids make for different halves, so that a pile shears and no team gains.

@@ -41,6 +41,7 @@ impl Arena {
 
     pub(super) fn move_troops(&mut self) {
         self.settle_contacts();
+        self.part_stacks();
         let (rules, scratch) = (&*self.rules, &mut self.scratch);
         let (mut longest_squared, mut has_jumped) = (0, false);
         for (body, place) in self.bodies.iter_mut().zip(&mut scratch.mover_places) {
@@ -88,7 +89,7 @@ impl Arena {
             }
             let (mut step, mut push_limit) = body.own_step(Some(mover), rules, &self.ground, self.faults);
             if mover.squeeze > 0 {
-                (step, push_limit, body.plan.slack) = (mover.heading.times(body.radius * mover.squeeze / 4), 0, 0);
+                (step, push_limit, body.plan.slack) = (body.squeezing_step(mover.heading, mover.squeeze), 0, 0);
             }
             // Its push would throw a troop that then has no neighbour, and seems to swerve by itself.
             if rules.kind(body.kind).jumps && body.changes_layer(step, rules) {
