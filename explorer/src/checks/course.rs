@@ -31,10 +31,10 @@ pub(super) struct Course<'a> {
 }
 
 impl<'a> Course<'a> {
-    /// A fixed body that stands on `target` is no obstacle.
-    pub fn new(hearing: &'a Hearing, track: &'a Track, berth: Berth, target: Option<Point>) -> Self {
+    /// The fixed bodies of `layer` are obstacles, but for one that stands on `target`.
+    pub fn new(hearing: &'a Hearing, track: &'a Track, layer: LayerId, berth: Berth, target: Option<Point>) -> Self {
         let (gap, target) = (berth.radii.max(1e-6) * track.now.radius, target.map(|at| hearing.beside(track, at)));
-        let discs = hearing.fixed_discs(track, target, |touching| (berth.share * touching - gap).max(gap / 2.0));
+        let discs = hearing.fixed_discs(track, layer, target, |touching| (berth.share * touching - gap).max(gap / 2.0));
         Self { hearing, track, berth, gap, discs }
     }
 

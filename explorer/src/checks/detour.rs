@@ -5,12 +5,12 @@
 //! goal that it cannot stand on. It must also stray from the straight line, since a body that jumps or
 //! swims may rightly ignore a solid. That test is cheap, and comes first.
 
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 
 use super::course::{Berth, Course, DOUBT};
 use super::{Hearing, Invariant::Detour};
 use crate::engine::State;
-use crate::frames::Track;
+use crate::frames::{LayerId, Track};
 use crate::scenario::Point;
 use crate::scenario::number::Number;
 
@@ -78,15 +78,19 @@ impl Stretch {
             return Some(());
         }
         let tightest = Berth { radii: 0.0, share: limits.clip_share, leaps: false };
-        let tight = Course::new(hearing, track, tightest, Some(self.goal));
+        let tight = Course::new(hearing, track, track.now.layer, tightest, Some(self.goal));
         let before = self.shortest.or_else(|| tight.distance(self.from, self.goal))?;
         let now = tight.distance(at, self.goal)?;
         let mut excess = walked - (before - now);
-        if excess - forgiven > base {
-            excess = self.second_opinion(hearing, track, base + forgiven)?.min(excess);
+        // In the middle of a jump, it may be going round what stands where it will land.
+        for layer in [track.now.layer, hearing.rules.stage.kinds[track.kind].layer].into_iter().dedup() {
+            if excess - forgiven > base {
+                excess = self.second_opinion(hearing, track, layer, base + forgiven)?.min(excess);
+            }
         }
         if excess - forgiven > base {
-            let leap = Course::new(hearing, track, Berth { leaps: true, ..BERTHS[0] }, Some(self.goal));
+            let berth = Berth { leaps: true, ..BERTHS[0] };
+            let leap = Course::new(hearing, track, track.now.layer, berth, Some(self.goal));
             let leaping = |end| Some(walked - (leap.longest_way(self.from, end)? - leap.shortest_way(at, end)?));
             let mut leaps = leap.ends(self.goal).into_iter().filter_map(leaping);
             excess = leaps.find(|&leaping| leaping < base / 2.0).unwrap_or(excess);
@@ -108,13 +112,13 @@ impl Stretch {
         Some(())
     }
 
-    /// The least excess over the likely berths and the places that the body may be bound for, or the first
-    /// that is within `limit`. `None` if none of them has a way, or a way is in doubt.
-    fn second_opinion(&self, hearing: &Hearing, track: &Track, limit: f64) -> Option<f64> {
+    /// The least excess over the likely berths and the places that the body may be bound for, among the fixed bodies
+    /// of `layer`, or the first that is within `limit`. `None` if none of them has a way, or a way is in doubt.
+    fn second_opinion(&self, hearing: &Hearing, track: &Track, layer: LayerId, limit: f64) -> Option<f64> {
         let (at, world, slack) = (track.now.at, hearing.rules.world(), hearing.limits.tolerance);
         // A fixed body under the goal may be the target itself, or an obstacle. With the goal at its centre, it is the target.
         let offset = |other: &Track| world.between(other.now.at, self.goal).length();
-        let under = hearing.scene.fixed_on(track.now.layer).find(|other| offset(other) < other.now.radius);
+        let under = hearing.scene.fixed_on(layer).find(|other| offset(other) < other.now.radius);
         let targets = match under.map(offset) {
             None => &[None][..],
             Some(offset) if offset <= slack => &[Some(self.goal)],
@@ -124,8 +128,8 @@ impl Stretch {
         let drifted = track.now.goal.filter(|&goal| goal != self.goal);
         let mut least: Option<f64> = None;
         for (&target, goal, berth) in iproduct!(targets, [self.goal].into_iter().chain(drifted), BERTHS) {
-            let [narrow, wide] =
-                [1.0 - DOUBT, 1.0 + DOUBT].map(|factor| Course::new(hearing, track, berth.times(factor), target));
+            let [narrow, wide] = [1.0 - DOUBT, 1.0 + DOUBT]
+                .map(|factor| Course::new(hearing, track, layer, berth.times(factor), target));
             // The side to reach it from may have changed at any point of the walk.
             if drifted.is_some() && wide.depth_in_fixed_bodies(goal) > 0.0 {
                 return None;

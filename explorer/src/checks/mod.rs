@@ -37,7 +37,7 @@ pub use verdict::{Tallies, Tally, Violation};
 pub(crate) use verdict::{Verdict, add_up};
 
 use crate::engine::{Checks, State, World};
-use crate::frames::{Obstacle, Scene, Stage, Track};
+use crate::frames::{LayerId, Obstacle, Scene, Stage, Track};
 use crate::scenario::Point;
 
 /// A world and the limits that it is held to.
@@ -142,8 +142,14 @@ impl<'a> Hearing<'a> {
 
     /// The fixed bodies in the way of `track`, less any that stands on its goal. `radius` turns the
     /// contact distance into each one's radius.
-    fn fixed_discs(&self, track: &Track, goal: Option<Point>, radius: impl Fn(f64) -> f64) -> Vec<Obstacle> {
-        let fixed = self.scene.fixed_on(track.now.layer);
+    fn fixed_discs(
+        &self,
+        track: &Track,
+        layer: LayerId,
+        goal: Option<Point>,
+        radius: impl Fn(f64) -> f64,
+    ) -> Vec<Obstacle> {
+        let fixed = self.scene.fixed_on(layer);
         let discs = fixed.map(|other| (self.beside(track, other.now.at), other.now.radius));
         let in_the_way = discs.filter(|&(at, own)| goal.is_none_or(|goal| at.distance(goal) >= own));
         in_the_way.map(|(at, own)| Obstacle::disc(at, radius(own + track.now.radius))).collect()

@@ -104,7 +104,7 @@ fn has_way(hearing: &Hearing, track: &Track) -> bool {
     let (at, radius, slack) = (track.now.at, track.now.radius, hearing.limits.tolerance);
     let goal = track.now.goal.map(|goal| hearing.beside(track, goal));
     let (terrain, gap) = (hearing.rules.stage.terrain(track.now.layer), (radius - slack).max(radius / 2.0));
-    let discs = hearing.fixed_discs(track, goal, |touching| touching - radius);
+    let discs = hearing.fixed_discs(track, track.now.layer, goal, |touching| touching - radius);
     let walk = Walk { terrain, discs: &discs, gap, area: hearing.walkable_area(0.0) };
     let squeeze = Walk { gap: 1e-6 * radius, discs: &[], ..walk };
     let joins = |from: Point, to: Point| squeeze.footings(from, 2.0 * slack).any(|from| squeeze.is_clear(from, to));

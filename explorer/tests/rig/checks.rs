@@ -242,6 +242,20 @@ fn backing_out_of_the_wedge_between_a_wall_and_a_fixed_body_is_no_detour() {
 }
 
 #[test]
+fn going_round_a_fixed_body_in_the_middle_of_a_jump_is_no_detour() {
+    let violations = |kind: &str| {
+        let mut world = world();
+        world["kinds"]["rock"] = json!({"radius": 1500, "speed": 0});
+        let angles = (1..200).map(|step| f64::from(step) * 19.0 / 1610.0);
+        let walk = angles.map(|angle| [2000.0 + 1610.0 * angle.sin(), -1610.0 * angle.cos()]);
+        let in_the_air = walk.map(|at| json!({"id": 1, "kind": kind, "layer": "air", "at": at, "goal": [2000, 1700]}));
+        let frames = in_the_air.map(|jumper| vec![jumper, body(2, "rock", [2000.0, 0.0], "holding")]);
+        judge(world, frames.collect()).violations.len()
+    };
+    assert_eq!(["walker", "bird"].map(violations), [0, 1]);
+}
+
+#[test]
 fn going_round_before_a_leap_toward_a_goal_beside_a_fixed_body_is_no_detour() {
     let goal = [-3000.0, -500.0];
     let violations = |blocks: Value| {
