@@ -11,10 +11,10 @@ use crate::geometry::{Point, Rect};
 const LANES: usize = 16;
 
 /// The longest distance that can be searched. Two of its squares just fit a 32-bit lane.
-pub(crate) const LONGEST_SEARCH: i32 = 32_000;
+pub(crate) const MAX_SEARCH_LENGTH: i32 = 32_000;
 
 /// Up to this many bodies, scanning them all is quicker than sorting them.
-const MOST_IN_ONE_CELL: usize = 48;
+const MAX_IN_ONE_CELL: usize = 48;
 
 /// A body as the grid sees it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -100,7 +100,7 @@ impl Grid {
         self.indices.resize(entries.len() + LANES, 0);
         self.starts.clear();
         self.row_classes.clear();
-        if entries.len() <= MOST_IN_ONE_CELL {
+        if entries.len() <= MAX_IN_ONE_CELL {
             self.starts.extend([0, entries.len() as u32]);
             self.row_classes.push(-1);
             return entries.iter().enumerate().for_each(|(slot, entry)| self.place(slot, entry));
@@ -130,7 +130,7 @@ impl Grid {
     fn cut(&mut self, bounds: Rect, longest_reach: i32, count: usize) {
         let size = bounds.high - bounds.low;
         let (mut rows, mut columns) = (1, 1);
-        if count > MOST_IN_ONE_CELL {
+        if count > MAX_IN_ONE_CELL {
             rows = ((size.y / (2 * longest_reach).max(1)) as usize).clamp(1, count / 8);
             columns = ((size.x / longest_reach.max(1)) as usize).clamp(1, count / rows / 2);
         }
@@ -175,8 +175,8 @@ impl Grid {
     /// Squared distances from `at` to the first sixteen `slots`; `i32::MAX` where `class` is not met.
     #[inline(always)]
     fn distances<S: Simd>(&self, simd: S, at: Point, class: i32, slots: Range<usize>) -> i32x16<S> {
-        let x = (load(simd, &self.xs, slots.start) - at.x).abs().min(LONGEST_SEARCH + 1);
-        let y = (load(simd, &self.ys, slots.start) - at.y).abs().min(LONGEST_SEARCH + 1);
+        let x = (load(simd, &self.xs, slots.start) - at.x).abs().min(MAX_SEARCH_LENGTH + 1);
+        let y = (load(simd, &self.ys, slots.start) - at.y).abs().min(MAX_SEARCH_LENGTH + 1);
         let lanes = i32x16::from_slice(simd, &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
         let wanted = (load(simd, &self.classes, slots.start) & class).simd_ne(0);
         let present = lanes.simd_lt((slots.end - slots.start) as i32);

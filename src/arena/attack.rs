@@ -9,7 +9,7 @@ use crate::fault::Fault;
 use crate::geometry::{Point, Vector};
 
 /// Far more than a knockback can cover, and small enough to add up safely.
-const LONGEST_KNOCK: i32 = 1 << 24;
+const MAX_KNOCKBACK: i32 = 1 << 24;
 
 /// Each with the ticks that it has left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,13 +118,13 @@ impl Arena {
         if self.rules.kind(kind).blow.splash > 0 {
             self.index();
         }
-        let (hits, figures) = (&mut self.scratch.hits, self.rules.kind(kind));
+        let (hits, parameters) = (&mut self.scratch.hits, self.rules.kind(kind));
         hits.extend(target.map(|victim| Hit { victim, kind, source }));
-        if figures.blow.splash > 0 {
+        if parameters.blow.splash > 0 {
             self.scratch.grid.within(
                 projectile.aim,
-                figures.blow.splash,
-                victims(figures, projectile.team),
+                parameters.blow.splash,
+                victims(parameters, projectile.team),
                 |victim| {
                     hits.extend((Some(victim) != target).then_some(Hit { victim, kind, source }));
                 },
@@ -179,7 +179,7 @@ impl Body {
 
     /// A long one takes more ticks, since no step may be longer than the radius.
     fn add_knock(&mut self, by: Vector, rules: &Rules) {
-        let add = |a: i32, b: i32| a.saturating_add(b).clamp(-LONGEST_KNOCK, LONGEST_KNOCK);
+        let add = |a: i32, b: i32| a.saturating_add(b).clamp(-MAX_KNOCKBACK, MAX_KNOCKBACK);
         self.knock = Vector::new(add(self.knock.x, by.x), add(self.knock.y, by.y));
         let ticks = (self.knock.length() + self.radius - 1) / self.radius;
         let ticks = ticks.max(rules.tuning.knockback_ticks).min(rules.tuning.longest_knockback_ticks);

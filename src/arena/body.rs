@@ -112,17 +112,17 @@ pub struct Body {
 
 impl Body {
     pub(super) fn new(id: BodyId, kind: (KindId, &Kind), team: Team, at: Point, tick: i32) -> Self {
-        let (kind, figures) = kind;
+        let (kind, parameters) = kind;
         Self {
             id,
             kind,
             team,
-            layer: figures.layer,
-            state: if figures.deploy_ticks > 0 { State::Ghost } else { State::Holding },
+            layer: parameters.layer,
+            state: if parameters.deploy_ticks > 0 { State::Ghost } else { State::Holding },
             at,
-            radius: figures.radius,
-            speed: figures.speed,
-            hp: figures.hp,
+            radius: parameters.radius,
+            speed: parameters.speed,
+            hp: parameters.hp,
             damage_taken: 0,
             born_tick: tick,
             alarm_tick: tick,

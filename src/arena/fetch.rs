@@ -9,12 +9,12 @@ use std::hint::black_box;
 pub(super) const BATCH: usize = 64;
 
 /// About a megabyte.
-const MOST_CACHED_BODIES: usize = 4096;
+const MAX_CACHED_BODIES: usize = 4096;
 
 /// Reads `items` and drops them. Stable Rust has no safe prefetch.
 #[inline]
 pub(super) fn fetch_ahead<T>(body_count: usize, items: impl Iterator<Item = T>) {
-    if body_count > MOST_CACHED_BODIES {
+    if body_count > MAX_CACHED_BODIES {
         items.for_each(|item| _ = black_box(item));
     }
 }

@@ -54,7 +54,7 @@ impl Arena {
         }
     }
 
-    /// In a throng some troop is always pushed far, so no list would last.
+    /// In a large crowd some troop is always pushed far, so no list would last.
     fn skin(&self) -> i32 {
         if self.bodies.len() > self.rules.tuning.throng_troops as usize { 0 } else { self.rules.widest_troop / 2 }
     }

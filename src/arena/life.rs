@@ -10,7 +10,7 @@ use crate::fault::Fault;
 use crate::geometry::{COMPASS, Point};
 
 /// The most bodies that an arena holds at once.
-pub const MOST_BODIES: usize = 100_000;
+pub const MAX_BODIES: usize = 100_000;
 
 /// Why the arena turned an order down. Nothing changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,7 +25,7 @@ pub enum Refusal {
     /// The building would complete a ring that the widest troop cannot pass.
     #[error("it would cut off ground from the widest troop")]
     ClosesRing,
-    /// The arena holds [`MOST_BODIES`], or has no free ground.
+    /// The arena holds [`MAX_BODIES`], or has no free ground.
     #[error("there is no room for it")]
     Full,
     /// Towers cannot be spawned, and only kinds with a cost can be played.
@@ -84,13 +84,13 @@ impl Arena {
 
     fn place(&mut self, kind: KindId, team: Team, at: Point) -> Result<&mut Body, Refusal> {
         let id = BodyId(self.next_id);
-        let next_id = self.next_id.checked_add(1).filter(|_| self.bodies.len() < MOST_BODIES).ok_or(Refusal::Full)?;
+        let next_id = self.next_id.checked_add(1).filter(|_| self.bodies.len() < MAX_BODIES).ok_or(Refusal::Full)?;
         let at = self.rules.layout.bounds.nearest(at);
         let mut body = Body::new(id, (kind, self.rules.kind(kind)), team, at, self.tick);
         if body.is_fixed() {
             Arc::make_mut(&mut self.ground).add(&self.rules, id, at, body.radius)?;
             self.ground_changed = true;
-            if self.faults.has(Fault::PoolRunsDry) && self.scars.fixed_bodies_gone >= 6 {
+            if self.faults.has(Fault::PoolRunsDry) && self.fault_state.fixed_bodies_gone >= 6 {
                 Arc::make_mut(&mut self.ground).remove(id);
             }
         } else if body.layer == Layer::Ground {
@@ -139,7 +139,8 @@ impl Arena {
             body.state = State::Holding;
             self.ground_changed |= body.is_fixed();
             if self.faults.has(Fault::ReusedSlot) && !body.is_fixed() {
-                body.at = self.scars.freed_slot.filter(|slot| slot.0 == body.born_tick).map_or(body.at, |slot| slot.1);
+                body.at =
+                    self.fault_state.freed_slot.filter(|slot| slot.0 == body.born_tick).map_or(body.at, |slot| slot.1);
             }
         }
         body.speed = if tick < body.slow_end_tick { body.slowed_speed } else { kind.speed };
@@ -178,12 +179,12 @@ impl Arena {
             if !(self.faults.has(Fault::StaleBlocker) && self.tick == deployed_tick && body.tower.is_none()) {
                 Arc::make_mut(&mut self.ground).remove(body.id);
             }
-            self.scars.fixed_bodies_gone += u32::from(self.faults.has(Fault::PoolRunsDry));
+            self.fault_state.fixed_bodies_gone += u32::from(self.faults.has(Fault::PoolRunsDry));
             self.ground_changed = true;
             self.count_crown(body);
         }
         if let Some(body) = dead.iter().find(|body| self.faults.has(Fault::ReusedSlot) && body.state == State::Forced) {
-            self.scars.freed_slot = Some((self.tick, body.at));
+            self.fault_state.freed_slot = Some((self.tick, body.at));
         }
         dead.iter().for_each(|body| self.burst(body));
         // New ids go out in the order of the parents' ids, which storage does not affect.
@@ -226,7 +227,7 @@ impl Arena {
                     Some(index) => target.index = index,
                     None => {
                         if self.faults.has(Fault::StaleRoute) && body.state == State::Forced {
-                            self.scars.stale_route = Some((body.id, body.goal));
+                            self.fault_state.stale_route = Some((body.id, body.goal));
                         }
                         body.set_target(None);
                     }

@@ -19,7 +19,7 @@ mod target;
 use std::sync::Arc;
 
 pub use body::{Body, BodyId, State, Team};
-pub use life::{MOST_BODIES, Refusal};
+pub use life::{MAX_BODIES, Refusal};
 pub use rules::{Kind, KindId, Layer, Layout, Rules};
 pub use score::Outcome;
 
@@ -45,13 +45,13 @@ pub struct Arena {
     alarm_tick: i32,
     crushes: Vec<crush::Crush>,
     score: score::Score,
-    scars: Scars,
+    fault_state: FaultState,
     scratch: Scratch,
 }
 
 /// What planted faults remember.
 #[derive(Clone, Copy, Debug, Default)]
-struct Scars {
+struct FaultState {
     fixed_bodies_gone: u32,
     stale_route: Option<(BodyId, crate::Point)>,
     freed_slot: Option<(i32, crate::Point)>,
@@ -102,7 +102,7 @@ impl Arena {
             drift: 0,
             alarm_tick: 0,
             crushes: Vec::new(),
-            scars: Scars::default(),
+            fault_state: FaultState::default(),
             scratch: Scratch::default(),
         };
         arena.build_towers();

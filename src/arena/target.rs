@@ -4,7 +4,7 @@ use super::attack::Phase;
 use super::index::victims;
 use super::{Arena, Body};
 use crate::geometry::squared;
-use crate::grid::LONGEST_SEARCH;
+use crate::grid::MAX_SEARCH_LENGTH;
 
 /// How far beyond its sight a body looks, to know for how long it need not look again.
 const FORESIGHT: i32 = 3000;
@@ -63,7 +63,7 @@ impl Arena {
         let (kind, period) = (self.rules.kind(body.kind), self.rules.tuning.review_ticks);
         let sight = if self.tick < body.blind_end_tick { kind.range } else { kind.sight };
         let (by_id, farthest) =
-            (|index: u32| self.bodies[index as usize].id.0, LONGEST_SEARCH.min(kind.sight + FORESIGHT));
+            (|index: u32| self.bodies[index as usize].id.0, MAX_SEARCH_LENGTH.min(kind.sight + FORESIGHT));
         let nearest = self.scratch.grid.nearest(body.at, farthest, victims(kind, body.team), by_id);
         let nearest = nearest.map(|index| self.new_target(body, index, true));
         let distance = nearest.map_or(farthest, |nearest| (self.bodies[nearest.index as usize].at).distance(body.at));

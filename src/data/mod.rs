@@ -1,4 +1,4 @@
-//! Reads the files that hold a world's figures.
+//! Reads the files that hold a world's parameters.
 
 mod error;
 mod file;
@@ -8,7 +8,7 @@ pub(crate) use error::within;
 pub(crate) use file::{File, Folder, read_bytes};
 
 /// Declares a struct of whole numbers, each refused outside its range.
-macro_rules! figures {
+macro_rules! parameters {
     ($(#[$about:meta])* $name:ident { $($(#[$doc:meta])* $field:ident: $least:literal..=$most:expr,)* }
      $(and { $($(#[$other_doc:meta])* $other:ident: $type:ty,)* })?) => {
         $(#[$about])*
@@ -36,4 +36,4 @@ macro_rules! built_in {
     };
 }
 
-pub(crate) use {built_in, figures};
+pub(crate) use {built_in, parameters};

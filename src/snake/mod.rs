@@ -149,7 +149,7 @@ impl Snakes {
         self.wishes.clear();
     }
 
-    /// The grid and figures that it plays by.
+    /// The grid and parameters that it plays by.
     pub fn rules(&self) -> &Arc<Rules> {
         &self.rules
     }

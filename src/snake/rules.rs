@@ -1,15 +1,15 @@
-//! The grid and the figures that snakes play by.
+//! The grid and the parameters that snakes play by.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use crate::data::{DataError, Folder, built_in, figures, within};
+use crate::data::{DataError, Folder, built_in, parameters, within};
 use crate::geometry::{Point, Rect, Vector};
 
-const LONGEST_SNAKE: i32 = 1024;
+const MAX_SNAKE_LENGTH: i32 = 1024;
 
-figures! {
+parameters! {
     Settings {
         width: 3..=1024,
         height: 3..=1024,
@@ -24,7 +24,7 @@ figures! {
     }
 }
 
-/// The grid, the kinds of snake and the figures that [`Snakes`](super::Snakes) play by.
+/// The grid, the kinds of snake and the parameters that [`Snakes`](super::Snakes) play by.
 #[derive(Clone, Debug)]
 pub struct Rules {
     pub(super) settings: Settings,
@@ -49,7 +49,8 @@ impl Rules {
         let settings: Settings = file.decode()?;
         settings.check(&file, "")?;
         for (name, &length) in &settings.lengths {
-            within(length.into(), 2..=LONGEST_SNAKE).map_err(|cause| file.error(format!("lengths.{name}"), cause))?;
+            within(length.into(), 2..=MAX_SNAKE_LENGTH)
+                .map_err(|cause| file.error(format!("lengths.{name}"), cause))?;
         }
         Ok(Arc::new(Self { settings, fingerprint: folder.fingerprint()? }))
     }

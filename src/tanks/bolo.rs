@@ -6,7 +6,7 @@ use crate::geometry::Point;
 
 const MAGIC: &[u8] = b"BMAPBOLO";
 const LAST_RUN: [u8; 4] = [4, 255, 255, 255];
-const MOST_OF_EACH: u8 = 16;
+const MAX_OF_EACH: u8 = 16;
 const SIDE_TILES: usize = 256;
 
 /// Codes from here on are mined, and drive like the code 8 lower.
@@ -49,7 +49,7 @@ impl<'a> Reader<'a> {
         if version != 1 {
             return Err(self.error(MAGIC.len(), format!("it has version {version}, and only 1 is known")));
         }
-        match counts.iter().position(|&count| count > MOST_OF_EACH) {
+        match counts.iter().position(|&count| count > MAX_OF_EACH) {
             Some(place) => {
                 let what = ["pillboxes", "bases", "starts"][place];
                 Err(self.error(MAGIC.len() + 1 + place, format!("{} {what} are over the limit of 16", counts[place])))

@@ -30,10 +30,10 @@ use crate::fault::Faults;
 use crate::geometry::{Point, Vector, squared};
 
 /// The most tanks that a map holds at once.
-pub const MOST_TANKS: usize = 4096;
+pub const MAX_TANKS: usize = 4096;
 
 /// Longer than any push can carry a tank, and short enough to multiply safely.
-const LONGEST_VECTOR: i32 = 1 << 15;
+const MAX_VECTOR_LENGTH: i32 = 1 << 15;
 
 /// The tanks on one map. A clone is a snapshot: it goes on exactly as the original does.
 #[derive(Clone, Debug)]
@@ -65,7 +65,7 @@ impl Tanks {
         let (near, room) = (self.rules.map().bounds().nearest(near), self.rules.settings.start_room_tiles * TILE);
         let is_taken = |start: &Start| self.tanks.iter().any(|tank| tank.at.is_within(room, start.at()));
         let start = self.rules.starts().min_by_key(|start| (is_taken(start), start.at().distance_squared(near)))?;
-        let id = (kind < self.rules.builds.len() && self.tanks.len() < MOST_TANKS).then_some(TankId(self.next_id))?;
+        let id = (kind < self.rules.builds.len() && self.tanks.len() < MAX_TANKS).then_some(TankId(self.next_id))?;
         self.next_id = self.next_id.checked_add(1)?;
         let (mut new, clear) = (Tank::new(id, kind, start, self.tick), self.rules.clear_distance());
         for other in self.tanks.iter_mut().filter(|other| other.at.distance_squared(start.at()) < squared(clear)) {
@@ -120,7 +120,7 @@ impl Tanks {
         }
     }
 
-    /// The map and figures that it plays by.
+    /// The map and parameters that it plays by.
     pub fn rules(&self) -> &Arc<Rules> {
         &self.rules
     }
@@ -146,5 +146,5 @@ impl Tanks {
 }
 
 fn shortened(vector: Vector) -> Vector {
-    vector / (1 + (vector.x.unsigned_abs().max(vector.y.unsigned_abs()) / LONGEST_VECTOR as u32) as i32)
+    vector / (1 + (vector.x.unsigned_abs().max(vector.y.unsigned_abs()) / MAX_VECTOR_LENGTH as u32) as i32)
 }

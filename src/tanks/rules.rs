@@ -1,16 +1,16 @@
-//! The figures and the map that tanks drive by.
+//! The parameters and the map that tanks drive by.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use super::map::{Map, Start, TERRAINS, TILE, Terrain};
-use crate::data::{DataError, File, Folder, built_in, figures, read_bytes};
+use crate::data::{DataError, File, Folder, built_in, parameters, read_bytes};
 
 const MAP_FILE: &str = "tanks.map";
-const LONGEST_SIDE_TILES: usize = 1024;
+const MAX_SIDE_TILES: usize = 1024;
 
-figures! {
+parameters! {
     Settings {
         contact_distance: 16..=1024,
         /// Quarter units of speed that a tank gains or loses in a tick.
@@ -31,14 +31,14 @@ figures! {
     }
 }
 
-figures! {
+parameters! {
     Build {
         mass: 1..=10_000,
         elasticity_percent: 0..=100,
     }
 }
 
-figures! {
+parameters! {
     #[derive(Copy, Default)]
     Going {
         top_speed: 1..=48,
@@ -46,7 +46,7 @@ figures! {
     }
 }
 
-/// The map, the kinds of tank and the figures that [`Tanks`](super::Tanks) drive by.
+/// The map, the kinds of tank and the parameters that [`Tanks`](super::Tanks) drive by.
 #[derive(Debug)]
 pub struct Rules {
     pub(super) settings: Settings,
@@ -141,8 +141,8 @@ impl Rules {
 }
 
 fn drawn_map(rows: &[String], file: &File) -> Result<Map, DataError> {
-    if rows.len() > LONGEST_SIDE_TILES || rows.iter().any(|row| row.len() > LONGEST_SIDE_TILES) {
-        return Err(file.error("map", format!("a side is over the limit of {LONGEST_SIDE_TILES} tiles")));
+    if rows.len() > MAX_SIDE_TILES || rows.iter().any(|row| row.len() > MAX_SIDE_TILES) {
+        return Err(file.error("map", format!("a side is over the limit of {MAX_SIDE_TILES} tiles")));
     }
     Map::drawn(rows).map_err(|(row, column, cause)| file.error(format!("map[{row}], column {}", column + 1), cause))
 }

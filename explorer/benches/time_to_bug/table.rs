@@ -6,7 +6,7 @@ use super::Contender;
 
 /// Each contender's mark differs in shape as well as colour.
 const MARKS: [(&str, &str); 4] = [("●", "#d9480f"), ("■", "#1971c2"), ("▲", "#2b8a3e"), ("✚", "#7048e8")];
-const LEAST_SECONDS: f64 = 0.001;
+const MIN_SECONDS: f64 = 0.001;
 
 pub struct Table {
     contenders: Vec<Contender>,
@@ -69,7 +69,7 @@ impl Table {
     }
 
     pub fn plot(&self) -> String {
-        let x = |seconds: f64| 160.0 + 520.0 * (seconds / LEAST_SECONDS).max(1.0).log(self.cap / LEAST_SECONDS);
+        let x = |seconds: f64| 160.0 + 520.0 * (seconds / MIN_SECONDS).max(1.0).log(self.cap / MIN_SECONDS);
         let mark = |place: usize, x: f64, y, label: &str| {
             let (sign, colour) = MARKS[self.contenders[place] as usize];
             format!(r#"<text x="{:.0}" y="{y}" fill="{colour}">{sign}{label}</text>"#, x - 5.0)

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 
-use super::trial::ending_violation;
-use super::{Invariant, Rulebook, Verdict, Violation};
+use super::checked_run::ending_violation;
+use super::{CheckConfig, CheckResults, Invariant, Violation};
 use crate::engine::{Body, Engine, Frame, Mirror, Request, State, Variant, World};
 use crate::scenario::{Action, Event, Name, Point};
 
@@ -33,7 +33,7 @@ struct Row {
 
 /// A first run, which any number of second runs can be held to.
 pub(crate) struct Comparison<'a> {
-    rules: &'a Rulebook,
+    config: &'a CheckConfig,
     events: &'a [Event],
     /// The first frame that is compared, and the last.
     from: u32,
@@ -61,9 +61,9 @@ fn add_rows(world: &World, frame: &Frame, rows: &mut Vec<Row>) {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(rules: &'a Rulebook, events: &'a [Event], ticks: u32) -> Self {
+    pub fn new(config: &'a CheckConfig, events: &'a [Event], ticks: u32) -> Self {
         let (rows, ends, first_frame, violation) = Default::default();
-        Self { rules, events, from: 0, ticks, rows, ends, first_frame, violation }
+        Self { config, events, from: 0, ticks, rows, ends, first_frame, violation }
     }
 
     /// Takes the next frame of the first run.
@@ -71,17 +71,17 @@ impl<'a> Comparison<'a> {
         if frame.tick == 0 {
             self.first_frame = frame.clone();
         }
-        add_rows(self.rules.world(), frame, &mut self.rows);
+        add_rows(self.config.world(), frame, &mut self.rows);
         self.ends.push(self.rows.len());
     }
 
     /// Plays the first run.
-    pub fn record(engine: &mut dyn Engine, rules: &'a Rulebook, events: &'a [Event], ticks: u32) -> Result<Self> {
-        Self::new(rules, events, ticks).play(engine)
+    pub fn record(engine: &mut dyn Engine, config: &'a CheckConfig, events: &'a [Event], ticks: u32) -> Result<Self> {
+        Self::new(config, events, ticks).play(engine)
     }
 
     fn request(&self) -> Request<'a> {
-        Request { from: self.from, ..Request::new(&self.rules.world().name, self.events, self.ticks) }
+        Request { from: self.from, ..Request::new(&self.config.world().name, self.events, self.ticks) }
     }
 
     fn play(mut self, engine: &mut dyn Engine) -> Result<Self> {
@@ -96,13 +96,13 @@ impl<'a> Comparison<'a> {
     /// more than the ticks do.
     pub fn end_alike(
         engine: &mut dyn Engine,
-        rules: &'a Rulebook,
+        config: &'a CheckConfig,
         (events, ticks): (&'a [Event], u32),
         first_frame: &Frame,
     ) -> Result<bool> {
-        let first = Self { from: ticks, first_frame: first_frame.clone(), ..Self::new(rules, events, ticks) };
+        let first = Self { from: ticks, first_frame: first_frame.clone(), ..Self::new(config, events, ticks) };
         let (first, mut is_alike) = (first.play(engine)?, true);
-        for invariant in rules.glances() {
+        for invariant in config.quick_comparisons() {
             is_alike = is_alike && first.violation.is_none() && first.compare(engine, invariant, |_| {})?.is_none();
         }
         Ok(is_alike)
@@ -111,19 +111,19 @@ impl<'a> Comparison<'a> {
     /// Holds a scenario to those of `invariants` that apply.
     pub fn judge(
         engine: &mut dyn Engine,
-        rules: &'a Rulebook,
+        config: &'a CheckConfig,
         (events, ticks): (&'a [Event], u32),
         invariants: &[Invariant],
-        verdict: &mut Verdict,
+        results: &mut CheckResults,
     ) -> Result<()> {
-        let invariants = invariants.iter().copied().filter(|&invariant| rules.applies(invariant));
+        let invariants = invariants.iter().copied().filter(|&invariant| config.applies(invariant));
         let Some(_) = invariants.clone().next() else { return Ok(()) };
-        let first = Self::record(engine, rules, events, ticks)?;
-        first.violation.iter().for_each(|crash| verdict.record(crash.clone()));
+        let first = Self::record(engine, config, events, ticks)?;
+        first.violation.iter().for_each(|crash| results.record(crash.clone()));
         for invariant in invariants {
             // Once two plain runs differ, so do any others, and that is no news.
-            if first.violation.is_none() && !verdict.has(Invariant::Determinism.name(), "") {
-                verdict.settle(invariant, first.compare(engine, invariant, |_| {})?);
+            if first.violation.is_none() && !results.has(Invariant::Determinism.name(), "") {
+                results.settle(invariant, first.compare(engine, invariant, |_| {})?);
             }
         }
         Ok(())
@@ -136,7 +136,7 @@ impl<'a> Comparison<'a> {
         invariant: Invariant,
         mut watch: impl FnMut(&Frame),
     ) -> Result<Option<Violation>> {
-        let world = self.rules.world();
+        let world = self.config.world();
         let mirror = world.mirror.filter(|_| invariant == Invariant::Mirror);
         let flipped = mirror.map(|mirror| mirrored(world, mirror, &self.first_frame, self.events));
         let events = flipped.as_deref().unwrap_or(self.events);
@@ -149,14 +149,14 @@ impl<'a> Comparison<'a> {
             rows.drain(..start);
             violation = match self.frame(shown) {
                 Some(first) => {
-                    self.difference(first, &rows, mirror).map(|pair| self.blame(invariant, frame.tick, pair))
+                    self.difference(first, &rows, mirror).map(|pair| self.report(invariant, frame.tick, pair))
                 }
-                None => Some(self.blame_length(invariant, frame.tick)),
+                None => Some(self.report_length(invariant, frame.tick)),
             };
             shown += 1;
             if violation.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        let ended_early = || (shown < self.ends.len()).then(|| self.blame_length(invariant, shown as u32));
+        let ended_early = || (shown < self.ends.len()).then(|| self.report_length(invariant, shown as u32));
         Ok(violation.or_else(ended_early).map(|mut violation| {
             if let Some(crash) = ending_violation(&ending, shown as u32) {
                 violation.message = format!("{} In the second run: {}", violation.message, crash.message);
@@ -179,9 +179,9 @@ impl<'a> Comparison<'a> {
             let id = first.get(place).into_iter().chain(second.get(place)).map(|row| row.id).min()?;
             return Some([first, second].map(|rows| rows.get(place).copied().filter(|row| row.id == id)));
         };
-        let world = self.rules.world();
+        let world = self.config.world();
         // Floats about a centre that is not zero cannot be mirrored exactly.
-        let slack = if world.finest_step() == 1.0 { 0.0 } else { self.rules.limits.tolerance };
+        let slack = if world.finest_step() == 1.0 { 0.0 } else { self.config.limits.tolerance };
         let back = |row: &Row| Row { at: mirror.place(world.bounds, row.at), team: swapped(world, row.team), ..*row };
         let is_like = |a: &Row, b: &Row| (a.kind, a.team) == (b.kind, b.team);
         let mut unmatched: Vec<_> = second.iter().map(back).rev().collect();
@@ -198,9 +198,9 @@ impl<'a> Comparison<'a> {
         Some([Some(row), alike.min_by(|a, b| a.at.distance(row.at).total_cmp(&b.at.distance(row.at)))])
     }
 
-    fn blame(&self, invariant: Invariant, tick: u32, pair: [Option<Row>; 2]) -> Violation {
-        let Some(row) = pair[0].or(pair[1]) else { return self.blame_length(invariant, tick) };
-        let kind = self.rules.world().kinds.get_index(row.kind as usize).map_or("body", |(name, _)| name);
+    fn report(&self, invariant: Invariant, tick: u32, pair: [Option<Row>; 2]) -> Violation {
+        let Some(row) = pair[0].or(pair[1]) else { return self.report_length(invariant, tick) };
+        let kind = self.config.world().kinds.get_index(row.kind as usize).map_or("body", |(name, _)| name);
         let number = |value: Option<f64>| value.map_or("no".into(), |value| value.to_string());
         let point = |point: Point| format!("({}, {})", point.x, point.y);
         let [first, second] = pair.map(|own| match (own, pair) {
@@ -222,7 +222,7 @@ impl<'a> Comparison<'a> {
         Violation { bodies, at, ..Violation::new(invariant.name(), "", tick, message) }
     }
 
-    fn blame_length(&self, invariant: Invariant, tick: u32) -> Violation {
+    fn report_length(&self, invariant: Invariant, tick: u32) -> Violation {
         let message = format!(
             "At tick {tick}, the game has ended in only one of two runs: the first, and the one {}.",
             second_run(invariant)

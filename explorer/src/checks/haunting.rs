@@ -5,19 +5,19 @@
 
 use itertools::Itertools;
 
-use super::{Hearing, Invariant::Haunting, countdown};
+use super::{CheckContext, Invariant::Haunting, countdown};
 use crate::engine::State;
 use crate::frames::{LayerId, Track};
 use crate::scenario::Point;
 
 /// How many of the fixed bodies that went last are remembered.
-const MOST_GRAVES: usize = 16;
+const MAX_REMOVED: usize = 16;
 
 /// A body is on a rim while its distance is within this share of the contact distance.
 const RIM: f64 = 0.03;
 
 /// The sine of the angle that it must go round, which no straight line along the rim does.
-const LEAST_ARC: f64 = 0.7;
+const MIN_ARC: f64 = 0.7;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Site {
@@ -28,7 +28,7 @@ struct Site {
 }
 
 #[derive(Clone)]
-struct Grave {
+struct RemovedObstacle {
     site: Site,
     tick: u32,
     visitor: Option<Visitor>,
@@ -45,43 +45,43 @@ struct Visitor {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Memory {
-    standing: Vec<Site>,
-    graves: Vec<Grave>,
+pub(super) struct History {
+    initial_names: Vec<Site>,
+    removed: Vec<RemovedObstacle>,
     /// The places of the tracks that walk alone in this frame.
     walkers: Vec<usize>,
 }
 
-impl Memory {
+impl History {
     #[inline]
-    pub fn check(&mut self, hearing: &mut Hearing) {
-        if hearing.scene.fixed_changed && hearing.limits.is_on(Haunting) {
-            self.take_stock(hearing);
+    pub fn check(&mut self, context: &mut CheckContext) {
+        if context.scene.fixed_changed && context.limits.is_on(Haunting) {
+            self.refresh(context);
         }
-        let (tick, grace) = (hearing.scene.tick, hearing.limits.haunting_grace);
-        let mut graves = self.graves.iter_mut().filter(|grave| f64::from(tick - grave.tick) > grace).peekable();
-        if graves.peek().is_some() {
+        let (tick, grace) = (context.scene.tick, context.limits.haunting_grace);
+        let mut removed = self.removed.iter_mut().filter(|obstacle| f64::from(tick - obstacle.tick) > grace).peekable();
+        if removed.peek().is_some() {
             let walks_alone = |track: &Track| track.now.state == State::Moving && !track.now.has_neighbour();
             self.walkers.clear();
-            self.walkers.extend(hearing.scene.tracks.iter().positions(walks_alone));
-            graves.for_each(|grave| grave.watch(hearing, &self.walkers));
+            self.walkers.extend(context.scene.tracks.iter().positions(walks_alone));
+            removed.for_each(|obstacle| obstacle.watch(context, &self.walkers));
         }
     }
 
-    fn take_stock(&mut self, hearing: &Hearing) {
-        let (scene, tick) = (hearing.scene, hearing.scene.tick);
-        let gone = self.standing.drain(..).filter(|site| scene.track(site.id).is_none());
-        self.graves.extend(gone.map(|site| Grave { site, tick, visitor: None }));
-        self.graves.drain(..self.graves.len().saturating_sub(MOST_GRAVES));
+    fn refresh(&mut self, context: &CheckContext) {
+        let (scene, tick) = (context.scene, context.scene.tick);
+        let gone = self.initial_names.drain(..).filter(|site| scene.track(site.id).is_none());
+        self.removed.extend(gone.map(|site| RemovedObstacle { site, tick, visitor: None }));
+        self.removed.drain(..self.removed.len().saturating_sub(MAX_REMOVED));
         let site =
             |track: &Track| Site { id: track.id, at: track.now.at, radius: track.now.radius, layer: track.now.layer };
-        self.standing.extend(scene.tracks.iter().filter(|track| track.is_fixed).map(site));
+        self.initial_names.extend(scene.tracks.iter().filter(|track| track.is_fixed).map(site));
     }
 }
 
-impl Grave {
-    fn watch(&mut self, hearing: &mut Hearing, walkers: &[usize]) {
-        let (site, world, tracks) = (self.site, hearing.rules.world(), &hearing.scene.tracks);
+impl RemovedObstacle {
+    fn watch(&mut self, context: &mut CheckContext, walkers: &[usize]) {
+        let (site, world, tracks) = (self.site, context.config.world(), &context.scene.tracks);
         let is_within = |share: f64, track: &Track| {
             let (line, reach) = (world.between(site.at, track.now.at), share * (site.radius + track.now.radius));
             line.dot(line) < reach * reach
@@ -93,15 +93,15 @@ impl Grave {
         };
         let (out, reach) = (world.between(site.at, track.now.at).unit(), 2.0 * track.now.radius);
         let is_drawn_in = track.now.goal.is_some_and(|goal| world.between(track.now.at, goal).dot(out) < 0.0);
-        let is_in_the_open = || hearing.rules.stage.terrain(site.layer).room(track.now.at, reach) >= reach;
+        let is_in_the_open = || context.config.world_index.terrain(site.layer).room(track.now.at, reach) >= reach;
         if is_within(1.0 - RIM, track) || !is_drawn_in || !is_in_the_open() {
             self.visitor = None;
-            hearing.read(Haunting, 1.0);
+            context.read(Haunting, 1.0);
             return;
         }
         // A new goal or a new obstacle may bend a straight walk just here.
         let goes_on =
-            |old: &Visitor| old.id == track.id && hearing.is_steady(track, old.goal) && !hearing.scene.fixed_changed;
+            |old: &Visitor| old.id == track.id && context.is_steady(track, old.goal) && !context.scene.fixed_changed;
         let visitor = self.visitor.filter(goes_on).unwrap_or(Visitor {
             id: track.id,
             goal: track.now.goal,
@@ -111,13 +111,13 @@ impl Grave {
         let Visitor { first, steps, .. } = visitor;
         self.visitor = Some(Visitor { steps: steps + 1, ..visitor });
         let margin =
-            countdown((steps + 1).into(), hearing.limits.haunting_steps).max(1.0 - first.cross(out).abs() / LEAST_ARC);
-        if hearing.read(Haunting, margin) {
-            let (steps, at, tick, limit) = (steps + 1, site.at, self.tick, hearing.limits.haunting_steps);
-            let deed = format_args!(
+            countdown((steps + 1).into(), context.limits.haunting_steps).max(1.0 - first.cross(out).abs() / MIN_ARC);
+        if context.read(Haunting, margin) {
+            let (steps, at, tick, limit) = (steps + 1, site.at, self.tick, context.limits.haunting_steps);
+            let detail = format_args!(
                 "has gone {steps} steps round {at}, where a fixed body stood until tick {tick}; the limit is {limit}"
             );
-            hearing.blame(Haunting, "", &[track], margin, deed);
+            context.report(Haunting, "", &[track], margin, detail);
         }
     }
 }

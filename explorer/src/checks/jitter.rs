@@ -1,36 +1,36 @@
 //! `jitter`: a body shakes to and fro.
 
-use super::judge::Turn;
-use super::{Hearing, Invariant::Jitter, countdown};
+use super::checker::Turn;
+use super::{CheckContext, Invariant::Jitter, countdown};
 use crate::frames::Track;
 
 /// The ticks of its recent reversals.
 #[derive(Clone, Default)]
-pub(super) struct Memory(Vec<u32>);
+pub(super) struct History(Vec<u32>);
 
-impl Memory {
+impl History {
     #[inline]
-    pub fn check(&mut self, hearing: &mut Hearing, track: &Track, turn: Turn) {
-        let (tick, limits) = (hearing.scene.tick, hearing.limits);
+    pub fn check(&mut self, context: &mut CheckContext, track: &Track, turn: Turn) {
+        let (tick, limits) = (context.scene.tick, context.limits);
         // A body that is told to turn back is right to.
-        if track.is_prodded || hearing.is_crowded() {
+        if track.has_event || context.is_crowded() {
             return self.0.clear();
         }
-        if turn.shorter_stride <= limits.jitter_step * track.now.radius || !limits.is_on(Jitter) {
+        if turn.shorter_step <= limits.jitter_step * track.now.radius || !limits.is_on(Jitter) {
             return;
         }
-        if turn.dot >= hearing.rules.jitter_cosine * turn.scale {
-            hearing.read(Jitter, 1.0);
+        if turn.dot >= context.config.jitter_cosine * turn.scale {
+            context.read(Jitter, 1.0);
             return;
         }
         self.0.retain(|&reversal| f64::from(tick - reversal) < limits.jitter_ticks);
         self.0.push(tick);
         let margin = countdown(self.0.len() as f64, limits.jitter_reversals);
-        if hearing.read(Jitter, margin) {
+        if context.read(Jitter, margin) {
             let (reversals, ticks) = (limits.jitter_reversals, tick - self.0[0] + 1);
-            let cause = if track.now.mobile_neighbours > 0 { "in a crowd" } else { hearing.surroundings(track) };
-            let deed = format_args!("has reversed {reversals} times in {ticks} ticks, {cause}, which is the limit");
-            hearing.blame(Jitter, cause, &[track], margin, deed);
+            let cause = if track.now.mobile_neighbours > 0 { "in a crowd" } else { context.surroundings(track) };
+            let detail = format_args!("has reversed {reversals} times in {ticks} ticks, {cause}, which is the limit");
+            context.report(Jitter, cause, &[track], margin, detail);
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::scenario::name::{nearest, resolve};
 pub(crate) const ALL: &str = "all";
 
 /// A name this similar to an invariant's is a slip, and not one of the engine's own.
-const SLIP: f64 = 0.88;
+const TYPO_SIMILARITY: f64 = 0.88;
 
 pub(crate) struct Limit {
     pub invariant: &'static str,
@@ -111,10 +111,10 @@ impl Limits {
         let names = Invariant::ALL.map(Invariant::name).into_iter().chain([ALL]);
         for (typed, check) in checks {
             let is_off = *check == Check::On(false);
-            let is_slip = nearest(typed, names.clone()).is_some_and(|(_, similarity)| similarity > SLIP);
+            let is_typo = nearest(typed, names.clone()).is_some_and(|(_, similarity)| similarity > TYPO_SIMILARITY);
             let name = match resolve("invariant", typed, names.clone()) {
                 Ok(name) => name,
-                Err(error) if is_slip || matches!(check, Check::Limits(_)) => return Err(error),
+                Err(error) if is_typo || matches!(check, Check::Limits(_)) => return Err(error),
                 Err(_) => {
                     self.own_off.retain(|own| own != typed);
                     self.own_off.extend(is_off.then(|| typed.clone()));

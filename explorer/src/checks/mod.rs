@@ -4,45 +4,45 @@
 
 mod across;
 mod bounds;
+mod checked_run;
+mod checker;
 mod clip_through;
-mod course;
 mod detour;
 mod haunting;
 mod intrusion;
 mod invariant;
 mod jitter;
-mod judge;
 mod limits;
+mod pathfinder;
 mod phantom_push;
 mod propose;
 mod recorded;
+mod results;
 mod spacing;
 mod stuck;
 mod teleport;
-mod trial;
-mod verdict;
 mod zigzag;
 
 use std::sync::Arc;
 
 pub(crate) use across::Comparison;
 use anyhow::Result;
+pub(crate) use checked_run::{CheckedRun, Until};
+pub(crate) use checker::Checker;
 pub(crate) use invariant::Invariant;
-pub(crate) use judge::Judge;
 pub(crate) use limits::{ALL, LIMITS, Limits};
 pub(crate) use propose::propose;
 pub use recorded::{Judgement, check};
-pub(crate) use trial::{Trial, Until};
-pub use verdict::{Tallies, Tally, Violation};
-pub(crate) use verdict::{Verdict, add_up};
+pub(crate) use results::{CheckResults, add_up};
+pub use results::{Tallies, Tally, Violation};
 
 use crate::engine::{Checks, State, World};
-use crate::frames::{LayerId, Obstacle, Scene, Stage, Track};
+use crate::frames::{LayerId, Obstacle, Scene, Track, WorldIndex};
 use crate::scenario::Point;
 
 /// A world and the limits that it is held to.
-pub(crate) struct Rulebook {
-    pub stage: Stage,
+pub(crate) struct CheckConfig {
+    pub world_index: WorldIndex,
     pub limits: Limits,
     /// The user's changes to the limits.
     pub overrides: Checks,
@@ -50,11 +50,11 @@ pub(crate) struct Rulebook {
     jitter_cosine: f64,
 }
 
-impl Rulebook {
+impl CheckConfig {
     pub fn new(world: Arc<World>, overrides: &Checks) -> Result<Self> {
         let limits = Limits::new(&world, overrides)?;
         Ok(Self {
-            stage: Stage::new(world, limits.neighbour_share, limits.avoidance),
+            world_index: WorldIndex::new(world, limits.neighbour_share, limits.avoidance),
             zigzag_cosine: limits.zigzag_degrees.to_radians().cos(),
             jitter_cosine: limits.jitter_degrees.to_radians().cos(),
             limits,
@@ -63,7 +63,7 @@ impl Rulebook {
     }
 
     pub fn world(&self) -> &Arc<World> {
-        &self.stage.world
+        &self.world_index.world
     }
 
     /// Whether `invariant` is on, and means anything in this world.
@@ -85,14 +85,14 @@ impl Rulebook {
     }
 
     /// The same, less `determinism` where there is another, since any second run shows that too.
-    pub fn glances(&self) -> impl Iterator<Item = Invariant> {
+    pub fn quick_comparisons(&self) -> impl Iterator<Item = Invariant> {
         let is_alone = self.across_runs().count() == 1;
         self.across_runs().filter(move |&invariant| is_alone || invariant != Invariant::Determinism)
     }
 
     /// The tallies of the invariants that apply.
-    pub fn tallies(&self, verdict: &Verdict) -> Tallies {
-        verdict
+    pub fn tallies(&self, results: &CheckResults) -> Tallies {
+        results
             .tallies()
             .filter(|(name, _)| Invariant::named(name).is_none_or(|invariant| self.applies(invariant)))
             .collect()
@@ -100,36 +100,43 @@ impl Rulebook {
 }
 
 /// One frame before the checks.
-struct Hearing<'a> {
-    rules: &'a Rulebook,
+struct CheckContext<'a> {
+    config: &'a CheckConfig,
     limits: &'a Limits,
     scene: &'a Scene,
-    verdict: &'a mut Verdict,
+    results: &'a mut CheckResults,
 }
 
-impl<'a> Hearing<'a> {
+impl<'a> CheckContext<'a> {
     /// Takes one reading of one body, and says whether it is broken.
     #[inline]
     fn read(&mut self, invariant: Invariant, margin: f64) -> bool {
-        self.verdict.read(invariant, 1, margin)
+        self.results.read(invariant, 1, margin)
     }
 
-    /// `deed` goes on from the first body's name to make the message.
+    /// `detail` goes on from the first body's name to make the message.
     #[cold]
-    fn blame(&mut self, invariant: Invariant, cause: &str, bodies: &[&Track], margin: f64, deed: std::fmt::Arguments) {
-        if !self.verdict.has(invariant.name(), cause) {
+    fn report(
+        &mut self,
+        invariant: Invariant,
+        cause: &str,
+        bodies: &[&Track],
+        margin: f64,
+        detail: std::fmt::Arguments,
+    ) {
+        if !self.results.has(invariant.name(), cause) {
             let (tick, at) = (self.scene.tick, bodies[0].now.at);
-            let message = format!("At tick {tick}, {} at {at} {deed}.", bodies[0].label(&self.rules.stage));
+            let message = format!("At tick {tick}, {} at {at} {detail}.", bodies[0].label(&self.config.world_index));
             let violation = Violation::new(invariant.name(), cause, tick, message);
             let bodies = bodies.iter().map(|track| track.id).collect();
-            self.verdict.record(Violation { margin, bodies, at: Some(at), ..violation });
+            self.results.record(Violation { margin, bodies, at: Some(at), ..violation });
         }
     }
 
     /// What, other than mobile bodies, `track` is up against.
     fn surroundings(&self, track: &Track) -> &'static str {
         let reach = self.limits.neighbour_share * track.now.radius;
-        match self.rules.stage.terrain(track.now.layer).room(track.now.at, reach) {
+        match self.config.world_index.terrain(track.now.layer).room(track.now.at, reach) {
             _ if track.now.has_fixed_neighbour => "at a fixed body",
             room if room < reach => "at a solid",
             _ => "in the open",
@@ -158,20 +165,20 @@ impl<'a> Hearing<'a> {
     /// `point`, moved by whole laps of a wrapping world to where it is nearest to `track`.
     #[inline]
     fn beside(&self, track: &Track, point: Point) -> Point {
-        let world = self.rules.world();
+        let world = self.config.world();
         if world.wrap { track.now.at + world.between(track.now.at, point) } else { point }
     }
 
     /// The box that a centre may walk in, less `inset`.
     fn walkable_area(&self, inset: f64) -> Option<crate::engine::Rect> {
-        let has_edges = self.limits.is_on(Invariant::Bounds) && !self.rules.world().wrap;
-        has_edges.then(|| self.rules.world().bounds.grown(-inset))
+        let has_edges = self.limits.is_on(Invariant::Bounds) && !self.config.world().wrap;
+        has_edges.then(|| self.config.world().bounds.grown(-inset))
     }
 
     #[inline]
     fn is_steady(&self, track: &Track, goal: Option<Point>) -> bool {
         let reach = self.limits.steady_radii * track.now.radius;
-        match goal.zip(track.now.goal).map(|(then, now)| self.rules.world().between(then, now)) {
+        match goal.zip(track.now.goal).map(|(then, now)| self.config.world().between(then, now)) {
             Some(shift) => shift.dot(shift) <= reach * reach,
             None => goal == track.now.goal,
         }

@@ -6,12 +6,12 @@ use super::{Invariant, LIMITS, Limits, Violation};
 use crate::engine::{Check, Checks};
 use crate::frames::Trace;
 
-/// Each rung loosens a limit by this factor. The proposal is one rung past what is needed.
-const RUNG: f64 = 1.2;
-const RUNGS: i32 = 40;
+/// Each step loosens a limit by this factor. The proposal is one step past what is needed.
+const STEP: f64 = 1.2;
+const STEPS: i32 = 40;
 
 /// For each invariant, the limits that may be loosened, the least harmful first.
-const KNOBS: [(Invariant, &[&str]); 11] = [
+const ADJUSTABLE: [(Invariant, &[&str]); 11] = [
     (Invariant::Stacking, &["ticks", "share"]),
     (Invariant::Overlap, &["ticks", "share"]),
     (Invariant::ClipThrough, &["depth", "share", "way_round"]),
@@ -40,9 +40,12 @@ pub(crate) fn propose(open: &dyn Fn() -> Result<Trace>, checks: &mut Checks) -> 
             bail!("{}: it is no good trace. {}", open()?.name, violation.message);
         }
         let proposer = Proposer { open, longest_ticks: judgement.frames as f64 / 2.0 };
-        let knobs = KNOBS.iter().filter(|knobs| violation.is(knobs.0)).flat_map(|knobs| knobs.1);
-        let looser =
-            knobs.map(|knob| proposer.loosen(checks, violation, knob)).find_map(Result::transpose).transpose()?;
+        let adjustable =
+            ADJUSTABLE.iter().filter(|adjustable| violation.is(adjustable.0)).flat_map(|adjustable| adjustable.1);
+        let looser = adjustable
+            .map(|limit_name| proposer.loosen(checks, violation, limit_name))
+            .find_map(Result::transpose)
+            .transpose()?;
         match looser {
             Some(looser) => *checks = looser,
             None => _ = checks.insert(violation.invariant.clone(), Check::On(false)),
@@ -52,32 +55,33 @@ pub(crate) fn propose(open: &dyn Fn() -> Result<Trace>, checks: &mut Checks) -> 
 
 impl Proposer<'_> {
     /// `None` if this limit alone cannot make the trace pass.
-    fn loosen(&self, checks: &Checks, violation: &Violation, knob: &str) -> Result<Option<Checks>> {
+    fn loosen(&self, checks: &Checks, violation: &Violation, limit_name: &str) -> Result<Option<Checks>> {
         let (world, invariant) = ((self.open)()?.world, &violation.invariant);
-        let Some(limit) = LIMITS.iter().find(|limit| limit.invariant == invariant && limit.name == knob) else {
+        let Some(limit) = LIMITS.iter().find(|limit| limit.invariant == invariant && limit.name == limit_name) else {
             return Ok(None);
         };
         let now = *(limit.field)(&mut Limits::new(&world, checks)?);
-        let value = |rung: i32| match knob {
-            "share" => now / RUNG.powi(rung),
-            _ if *limit.range.start() >= 1.0 => (now * RUNG.powi(rung)).ceil(),
-            _ => RUNG.powi(rung) * if now > 0.0 { now } else { world.least_radius() / 100.0 },
+        let value = |step: i32| match limit_name {
+            "share" => now / STEP.powi(step),
+            _ if *limit.range.start() >= 1.0 => (now * STEP.powi(step)).ceil(),
+            _ => STEP.powi(step) * if now > 0.0 { now } else { world.least_radius() / 100.0 },
         };
-        let with = |rung| -> Result<_> {
-            let (mut checks, value) = (checks.clone(), format!("{:.2e}", value(rung)).parse()?);
+        let with = |step| -> Result<_> {
+            let (mut checks, value) = (checks.clone(), format!("{:.2e}", value(step)).parse()?);
             match checks.get_mut(invariant) {
-                Some(Check::Limits(values)) => _ = values.insert(knob.into(), value),
-                _ => _ = checks.insert(invariant.clone(), Check::Limits([(knob.into(), value)].into())),
+                Some(Check::Limits(values)) => _ = values.insert(limit_name.into(), value),
+                _ => _ = checks.insert(invariant.clone(), Check::Limits([(limit_name.into(), value)].into())),
             }
             Ok(checks)
         };
-        let passes = |rung| -> Result<_> {
-            Ok(!(self.open)()?.judge(&with(rung)?)?.violations.iter().any(|seen| seen.is_like(violation)))
+        let passes = |step| -> Result<_> {
+            Ok(!(self.open)()?.judge(&with(step)?)?.violations.iter().any(|seen| seen.is_like(violation)))
         };
-        let is_sensible = |&rung: &i32| {
-            (knob != "ticks" || value(rung) <= self.longest_ticks) && (knob != "share" || value(rung) >= 0.02)
+        let is_sensible = |&step: &i32| {
+            (limit_name != "ticks" || value(step) <= self.longest_ticks)
+                && (limit_name != "share" || value(step) >= 0.02)
         };
-        let (mut fails_at, mut passes_at) = (0, (1..=RUNGS).take_while(is_sensible).last().unwrap_or(0));
+        let (mut fails_at, mut passes_at) = (0, (1..=STEPS).take_while(is_sensible).last().unwrap_or(0));
         if passes_at == 0 || !passes(passes_at)? {
             return Ok(None);
         }

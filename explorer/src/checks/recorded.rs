@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use super::trial::ending_violation;
-use super::{Invariant, Judge, Rulebook, Tallies, Verdict, Violation};
+use super::checked_run::ending_violation;
+use super::{CheckConfig, CheckResults, Checker, Invariant, Tallies, Violation};
 use crate::engine::{Checks, Crash, Ending};
 use crate::frames::{BadFrame, Trace};
 
@@ -29,15 +29,15 @@ pub fn check(trace: impl std::io::BufRead + 'static, limits: &Checks) -> Result<
 
 impl Trace {
     pub fn judge(mut self, limits: &Checks) -> Result<Judgement> {
-        let rules = Rulebook::new(self.world.clone(), limits).with_context(|| self.name.clone())?;
-        let (mut judge, mut verdict) = (Judge::default(), Verdict::default());
+        let config = CheckConfig::new(self.world.clone(), limits).with_context(|| self.name.clone())?;
+        let (mut checker, mut results) = (Checker::default(), CheckResults::default());
         let (mut frames, mut has_something, mut crash) = (0, false, None);
         while let Some(frame) = self.frame()? {
-            match judge.see(&rules, &frame, &mut verdict) {
+            match checker.see(&config, &frame, &mut results) {
                 Ok(()) => {}
                 Err(bad @ BadFrame::NotANumber(_)) => {
                     // Later frames may be sound again, but nothing can be measured across this one.
-                    (crash, judge) = (crash.or(Some(bad.violation(frame.tick))), Judge::default());
+                    (crash, checker) = (crash.or(Some(bad.violation(frame.tick))), Checker::default());
                 }
                 Err(bad) => bail!(self.at_line(bad)),
             }
@@ -45,14 +45,14 @@ impl Trace {
                 (frames + 1, has_something || !frame.bodies.is_empty() || !frame.margins.is_empty());
         }
         let ending = self.error.take().map(|text| Ending::Crash(Crash { how: "reported an error", text }));
-        let crash = crash.or_else(|| ending_violation(&ending?, judge.scene.tick.saturating_add(1)));
+        let crash = crash.or_else(|| ending_violation(&ending?, checker.scene.tick.saturating_add(1)));
         ensure!(has_something || crash.is_some(), "{}: nothing was checked, since no frame has a body", self.name);
-        if rules.applies(Invariant::Crash) {
-            verdict.settle(Invariant::Crash, crash);
+        if config.applies(Invariant::Crash) {
+            results.settle(Invariant::Crash, crash);
         }
-        let mut invariants = rules.tallies(&verdict);
+        let mut invariants = config.tallies(&results);
         invariants
             .retain(|name, _| Invariant::named(name).is_none_or(|own| !own.is_across_runs() && own != Invariant::Hang));
-        Ok(Judgement { frames, violations: verdict.violations, invariants, cut_line: self.cut_line() })
+        Ok(Judgement { frames, violations: results.violations, invariants, cut_line: self.cut_line() })
     }
 }

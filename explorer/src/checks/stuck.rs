@@ -1,15 +1,15 @@
 //! `stuck`: a body tries to walk to a goal that it could reach, and stays where it is.
 
-use super::{Hearing, Invariant::Stuck, countdown};
+use super::{CheckContext, Invariant::Stuck, countdown};
 use crate::engine::State;
-use crate::frames::{Track, Walk, Way};
+use crate::frames::{FreeSpace, PathLength, Track};
 use crate::scenario::Point;
 
 /// A goal counts as reached from this many radii away.
 const ARRIVAL_RADII: f64 = 0.75;
 
 #[derive(Clone, Default)]
-pub(super) struct Memory(Option<Anchor>);
+pub(super) struct History(Option<Anchor>);
 
 #[derive(Clone, Copy)]
 struct Anchor {
@@ -29,8 +29,8 @@ pub(super) struct Queues {
 }
 
 impl Queues {
-    pub fn find(&mut self, hearing: &Hearing) {
-        let (scene, reach) = (hearing.scene, hearing.limits.stuck_chain);
+    pub fn find(&mut self, context: &CheckContext) {
+        let (scene, reach) = (context.scene, context.limits.stuck_chain);
         let holding = scene.tracks.len() as u32;
         self.parents.clear();
         self.parents.extend(0..=holding);
@@ -60,60 +60,60 @@ impl Queues {
     }
 }
 
-impl Memory {
+impl History {
     #[inline]
-    pub fn check(&mut self, hearing: &mut Hearing, index: usize, queues: &Queues) {
-        let (track, tick, limits) = (&hearing.scene.tracks[index], hearing.scene.tick, hearing.limits);
+    pub fn check(&mut self, context: &mut CheckContext, index: usize, queues: &Queues) {
+        let (track, tick, limits) = (&context.scene.tracks[index], context.scene.tick, context.limits);
         let tries = track.now.state == State::Moving && track.now.speed > 0.0;
-        if !tries || queues.waits(index) || hearing.is_crowded() || !limits.is_on(Stuck) {
+        if !tries || queues.waits(index) || context.is_crowded() || !limits.is_on(Stuck) {
             self.0 = None;
             return;
         }
         let fresh = Anchor { tick, at: track.now.at, goal: track.now.goal, steered: track.steered, has_way: None };
         let anchor = self.0.get_or_insert(fresh);
         let (moved, spot) =
-            (hearing.rules.world().between(anchor.at, track.now.at), limits.stuck_radii * track.now.radius);
-        if moved.dot(moved) > spot * spot || !hearing.is_steady(track, anchor.goal) || track.steered != anchor.steered {
+            (context.config.world().between(anchor.at, track.now.at), limits.stuck_radii * track.now.radius);
+        if moved.dot(moved) > spot * spot || !context.is_steady(track, anchor.goal) || track.steered != anchor.steered {
             *anchor = fresh;
         }
         let margin = countdown((tick - anchor.tick).into(), limits.stuck_ticks);
         if margin > 0.5 {
-            hearing.read(Stuck, margin);
+            context.read(Stuck, margin);
         } else {
-            self.linger(hearing, index, margin);
+            self.check_stationary(context, index, margin);
         }
     }
 
-    fn linger(&mut self, hearing: &mut Hearing, index: usize, margin: f64) {
-        let (track, limits) = (&hearing.scene.tracks[index], hearing.limits);
+    fn check_stationary(&mut self, context: &mut CheckContext, index: usize, margin: f64) {
+        let (track, limits) = (&context.scene.tracks[index], context.limits);
         let Some(anchor) = &mut self.0 else { return };
         // Asked at half time too, so that a body with no way to its goal is no near miss.
-        let has_way = anchor.has_way.filter(|_| margin >= 0.0).unwrap_or_else(|| has_way(hearing, track));
+        let has_way = anchor.has_way.filter(|_| margin >= 0.0).unwrap_or_else(|| has_way(context, track));
         let is_too_slow = track.now.speed * limits.stuck_ticks < 2.0 * limits.stuck_radii * track.now.radius;
         anchor.has_way = Some(has_way);
         if !has_way || is_too_slow {
             self.0 = None;
-        } else if hearing.read(Stuck, margin) {
+        } else if context.read(Stuck, margin) {
             self.0 = None;
-            blame(hearing, index, margin);
+            report(context, index, margin);
         }
     }
 }
 
-fn has_way(hearing: &Hearing, track: &Track) -> bool {
-    let (at, radius, slack) = (track.now.at, track.now.radius, hearing.limits.tolerance);
-    let goal = track.now.goal.map(|goal| hearing.beside(track, goal));
-    let (terrain, gap) = (hearing.rules.stage.terrain(track.now.layer), (radius - slack).max(radius / 2.0));
-    let discs = hearing.fixed_discs(track, track.now.layer, goal, |touching| touching - radius);
-    let walk = Walk { terrain, discs: &discs, gap, area: hearing.walkable_area(0.0) };
-    let squeeze = Walk { gap: 1e-6 * radius, discs: &[], ..walk };
-    let joins = |from: Point, to: Point| squeeze.footings(from, 2.0 * slack).any(|from| squeeze.is_clear(from, to));
-    let Some(start) = walk.footings(at, 1.5 * radius).find(|&start| joins(at, start)) else { return false };
+fn has_way(context: &CheckContext, track: &Track) -> bool {
+    let (at, radius, slack) = (track.now.at, track.now.radius, context.limits.tolerance);
+    let goal = track.now.goal.map(|goal| context.beside(track, goal));
+    let (terrain, gap) = (context.config.world_index.terrain(track.now.layer), (radius - slack).max(radius / 2.0));
+    let discs = context.fixed_discs(track, track.now.layer, goal, |touching| touching - radius);
+    let walk = FreeSpace { terrain, discs: &discs, gap, area: context.walkable_area(0.0) };
+    let squeeze = FreeSpace { gap: 1e-6 * radius, discs: &[], ..walk };
+    let joins = |from: Point, to: Point| squeeze.free_points(from, 2.0 * slack).any(|from| squeeze.is_clear(from, to));
+    let Some(start) = walk.free_points(at, 1.5 * radius).find(|&start| joins(at, start)) else { return false };
     if goal.is_none() && track.steered != Point::ZERO {
-        return is_open_ahead(hearing, track, walk);
+        return is_open_ahead(context, track, walk);
     }
     let Some(goal) = goal else {
-        let far = |turn| at + Point::heading(f64::from(turn) / 16.0) * (hearing.limits.stuck_open_radii * radius);
+        let far = |turn| at + Point::heading(f64::from(turn) / 16.0) * (context.limits.stuck_open_radii * radius);
         return (0..16)
             .map(far)
             .any(|far| walk.area.is_none_or(|area| area.contains(far)) && walk.is_clear(start, far));
@@ -123,37 +123,37 @@ fn has_way(hearing: &Hearing, track: &Track) -> bool {
     if is_outside || at.distance(goal) <= radius {
         return false;
     }
-    let Some(end) = walk.footings(goal, ARRIVAL_RADII * radius).next() else { return false };
+    let Some(end) = walk.free_points(goal, ARRIVAL_RADII * radius).next() else { return false };
     // An engine may keep the whole disc inside the bounds.
-    let walk = Walk { area: hearing.walkable_area(gap), ..walk };
-    match hearing.rules.world().pathfinding {
-        true => matches!(walk.shortest(start, end, f64::INFINITY), Way::Length(_)),
+    let walk = FreeSpace { area: context.walkable_area(gap), ..walk };
+    match context.config.world().pathfinding {
+        true => matches!(walk.shortest(start, end, f64::INFINITY), PathLength::Length(_)),
         false => walk.is_clear(start, end),
     }
 }
 
 /// A body that is steered goes only where it is told, so one that is held against a wall or another
 /// body is right to stay.
-fn is_open_ahead(hearing: &Hearing, track: &Track, walk: Walk) -> bool {
+fn is_open_ahead(context: &CheckContext, track: &Track, walk: FreeSpace) -> bool {
     let (at, radius) = (track.now.at, track.now.radius);
-    let far = at + track.steered * (hearing.limits.stuck_open_radii * radius);
+    let far = at + track.steered * (context.limits.stuck_open_radii * radius);
     let is_in_the_way = |other: &Track| {
-        let centre = hearing.beside(track, other.now.at);
+        let centre = context.beside(track, other.now.at);
         let is_ahead = (centre - at).dot(track.steered) > 0.0 && other.now.layer == track.now.layer;
         is_ahead && centre.distance(centre.onto(at, far)) < radius + other.now.radius
     };
     // An engine may stop only its centre at a solid, so it may start nearer than its radius.
     let room = walk.terrain.room(at, walk.gap) * 0.99;
-    let near = Walk { gap: room.max(1e-6 * radius), ..walk };
-    hearing.walkable_area(walk.gap).is_none_or(|area| area.contains(far))
+    let near = FreeSpace { gap: room.max(1e-6 * radius), ..walk };
+    context.walkable_area(walk.gap).is_none_or(|area| area.contains(far))
         && near.is_clear(at, far)
         && walk.is_free(far)
-        && !hearing.scene.tracks.iter().any(is_in_the_way)
+        && !context.scene.tracks.iter().any(is_in_the_way)
 }
 
 #[cold]
-fn blame(hearing: &mut Hearing, index: usize, margin: f64) {
-    let (scene, world) = (hearing.scene, hearing.rules.world());
+fn report(context: &mut CheckContext, index: usize, margin: f64) {
+    let (scene, world) = (context.scene, context.config.world());
     let track = &scene.tracks[index];
     let heading = |track: &Track| track.now.goal.map(|goal| world.between(track.now.at, goal).unit());
     let is_ahead = |track: &Track, other: &Track| {
@@ -164,13 +164,13 @@ fn blame(hearing: &mut Hearing, index: usize, margin: f64) {
     let cause = match blocker {
         Some(other) if other.now.state == State::Moving && is_ahead(other, track) => "head-on",
         Some(_) => "behind another body",
-        None => hearing.surroundings(track),
+        None => context.surroundings(track),
     };
     let bodies: Vec<_> = [track].into_iter().chain(blocker).collect();
-    let other = blocker.map_or(String::new(), |other| format!(" ({})", other.label(&hearing.rules.stage)));
+    let other = blocker.map_or(String::new(), |other| format!(" ({})", other.label(&context.config.world_index)));
     let goal = track.now.goal.map_or("open ground".into(), |goal| format!("its goal {goal}"));
-    let ticks = hearing.limits.stuck_ticks;
-    let deed =
+    let ticks = context.limits.stuck_ticks;
+    let detail =
         format_args!("has been stuck {cause}{other} for the limit of {ticks} ticks, though it could reach {goal}");
-    hearing.blame(Stuck, cause, &bodies, margin, deed);
+    context.report(Stuck, cause, &bodies, margin, detail);
 }

@@ -1,7 +1,7 @@
 //! `zigzag`: a body that walks alone turns left and right, again and again.
 
-use super::judge::Turn;
-use super::{Hearing, Invariant::Zigzag, countdown};
+use super::checker::Turn;
+use super::{CheckContext, Invariant::Zigzag, countdown};
 use crate::engine::{Rect, State};
 use crate::frames::Track;
 use crate::scenario::Point;
@@ -10,7 +10,7 @@ use crate::scenario::Point;
 const ABOUT_FACE: f64 = -0.985;
 
 #[derive(Clone, Default)]
-pub(super) struct Memory {
+pub(super) struct History {
     /// The ticks of its recent alternating turns.
     turns: Vec<u32>,
     last_was_left: bool,
@@ -18,10 +18,10 @@ pub(super) struct Memory {
     last_solid: Option<usize>,
 }
 
-impl Memory {
+impl History {
     #[inline]
-    pub fn check(&mut self, hearing: &mut Hearing, track: &Track, turn: Turn) {
-        let (scene, limits) = (hearing.scene, hearing.limits);
+    pub fn check(&mut self, context: &mut CheckContext, track: &Track, turn: Turn) {
+        let (scene, limits) = (context.scene, context.limits);
         let walks_alone = track.now.state == State::Moving && track.now.mobile_neighbours == 0;
         if !walks_alone || scene.had_event || scene.origins.is_some() {
             self.turns.clear();
@@ -30,15 +30,15 @@ impl Memory {
         if !walks_alone || track.was.state != State::Moving || !limits.is_on(Zigzag) {
             return;
         }
-        if turn.dot >= hearing.rules.zigzag_cosine * turn.scale
-            || turn.shorter_stride <= limits.zigzag_step * track.now.speed
+        if turn.dot >= context.config.zigzag_cosine * turn.scale
+            || turn.shorter_step <= limits.zigzag_step * track.now.speed
         {
-            hearing.read(Zigzag, 1.0);
+            context.read(Zigzag, 1.0);
             return;
         }
         // A steered body slides along whatever it meets, so only one solid at a time is to blame.
         for at in [track.was.at, track.now.at].into_iter().filter(|_| track.steered != Point::ZERO) {
-            if touched_solid(hearing, track, at).is_some_and(|solid| self.last_solid.replace(solid) != Some(solid)) {
+            if touched_solid(context, track, at).is_some_and(|solid| self.last_solid.replace(solid) != Some(solid)) {
                 self.turns.clear();
             }
         }
@@ -48,20 +48,20 @@ impl Memory {
         self.turns.push(scene.tick);
         self.last_was_left = is_left;
         let margin = countdown(self.turns.len() as f64, limits.zigzag_turns);
-        if hearing.read(Zigzag, margin) {
+        if context.read(Zigzag, margin) {
             let (turns, degrees, ticks) = (limits.zigzag_turns, limits.zigzag_degrees, scene.tick - self.turns[0] + 1);
-            let deed = format_args!(
+            let detail = format_args!(
                 "has made {turns} alternating turns of over {degrees}° in {ticks} ticks, which is the limit"
             );
-            hearing.blame(Zigzag, hearing.surroundings(track), &[track], margin, deed);
+            context.report(Zigzag, context.surroundings(track), &[track], margin, detail);
         }
     }
 }
 
 #[cold]
-fn touched_solid(hearing: &Hearing, track: &Track, at: Point) -> Option<usize> {
+fn touched_solid(context: &CheckContext, track: &Track, at: Point) -> Option<usize> {
     let reach = track.now.radius + track.top_speed();
-    let near = hearing.rules.stage.terrain(track.now.layer).near(Rect::new(at, at).grown(reach));
+    let near = context.config.world_index.terrain(track.now.layer).near(Rect::new(at, at).grown(reach));
     let (number, distance) =
         near.map(|(number, solid)| (number, solid.distance(at))).min_by(|a, b| a.1.total_cmp(&b.1))?;
     (distance < reach).then_some(number)

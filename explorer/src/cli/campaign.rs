@@ -20,7 +20,7 @@ use crate::store::{Canary, Finding, Record, Reports};
 const DEFAULT_TIME: Duration = Duration::from_secs(3600);
 
 /// Every world and fuzz target gets its turn within this time, so a night that is cut short covers all.
-const LONGEST_ROUND_SECONDS: f64 = 1800.0;
+const MAX_ROUND_SECONDS: f64 = 1800.0;
 
 /// The fuzz targets' share of the time. The explorer finds more, so it gets the rest.
 const FUZZ_SHARE: f64 = 0.25;
@@ -185,7 +185,7 @@ impl Campaign {
             run.record.budget_seconds.map_or(f64::INFINITY, |budget| (budget - run.record.seconds).max(0.0))
         };
         let rounds =
-            if self.search.edges.is_some() { 1 } else { (left(run) / LONGEST_ROUND_SECONDS).ceil().max(1.0) as u32 };
+            if self.search.edges.is_some() { 1 } else { (left(run) / MAX_ROUND_SECONDS).ceil().max(1.0) as u32 };
         for rounds_left in (1..=rounds).rev() {
             let end = left(run) - left(run) / f64::from(rounds_left);
             let for_fuzzing = if fuzzing.is_some() { (left(run) - end) * FUZZ_SHARE } else { 0.0 };

@@ -12,7 +12,7 @@ use crate::frames::Trace;
 use crate::report::{checked, counted};
 use crate::store::pretty;
 
-/// Judge traces that any program recorded
+/// Checker traces that any program recorded
 #[derive(Args)]
 #[command(after_help = "Example:\n  jostle check monday.jsonl tuesday.jsonl --limits limits.json")]
 pub(super) struct Check {

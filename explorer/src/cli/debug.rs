@@ -28,15 +28,15 @@ pub(super) struct DebugOptions {
 
 impl DebugOptions {
     /// The debugger runs the engine as a program that speaks the protocol, with the scenario as its input.
-    pub fn run(&self, catalog: &Catalog, Staged { scenario, source, engine, rules, tick }: Staged) -> Result<Exit> {
+    pub fn run(&self, catalog: &Catalog, Staged { scenario, source, engine, config, tick }: Staged) -> Result<Exit> {
         drop(engine);
         ensure!(tick > 0, "there is no step to stop at, since frame 0 is the last");
-        let own = catalog.entry(&rules.world().name).ok().filter(|_| source.built_in);
+        let own = catalog.entry(&config.world().name).ok().filter(|_| source.built_in);
         let function = self.function.as_deref().or(own.and_then(|entry| entry.step_symbol));
         let function = function.context("name the engine's function that plays one tick, with --break")?;
         let words = source.command.context("the engine has no command")?;
         let mut input = tempfile::Builder::new().prefix("jostle-").suffix(".json").tempfile()?;
-        let request = Request { from: tick, ..Request::new(&rules.world().name, &scenario.events, scenario.ticks) };
+        let request = Request { from: tick, ..Request::new(&config.world().name, &scenario.events, scenario.ticks) };
         line::write(&mut input, &request)?;
         let (input_path, skipped) = (quoted(&input.path().display().to_string()), tick - 1);
         // Ctrl-C is for the debugger.

@@ -14,7 +14,7 @@ use crate::engine::{Child, Log, is_interrupted};
 use crate::store::FuzzRun;
 
 /// A target needs this long to read its corpus and do anything more.
-const LEAST_TURN_SECONDS: f64 = 3.0;
+const MIN_TURN_SECONDS: f64 = 3.0;
 
 /// What a target gets, past its turn, to finish an input and save what it found.
 const OVERTIME: Duration = Duration::from_secs(20);
@@ -43,7 +43,7 @@ impl Fuzzing {
         let listed = cargo_fuzz(&["list"]).output().ok().filter(|output| output.status.success());
         let listed = listed.ok_or("`cargo fuzz list` failed; `cargo install cargo-fuzz` installs it")?;
         let targets: Vec<_> = String::from_utf8_lossy(&listed.stdout).lines().map(String::from).collect();
-        match LEAST_TURN_SECONDS * targets.len().div_ceil(jobs) as f64 {
+        match MIN_TURN_SECONDS * targets.len().div_ceil(jobs) as f64 {
             0.0 => Err("there are none".into()),
             needed if seconds < needed => Err(format!("they need {needed:.0} s, and their share is {seconds:.0} s")),
             _ => Ok(Self { targets, jobs }),
@@ -60,7 +60,7 @@ impl Fuzzing {
             _ if is_interrupted() => return Ok(Ok(())),
             None => return Ok(Err("building them took all their time; the next campaign goes on with it".into())),
             Some(status) if !status.success() => {
-                return Ok(Err(format!("they do not build: {}", built.last_words.join(" "))));
+                return Ok(Err(format!("they do not build: {}", built.stderr_tail.join(" "))));
             }
             Some(_) => {}
         }
@@ -88,7 +88,7 @@ fn take_turn(run: &mut Run, progress: &mut Progress, targets: &[String], turn: D
     for ((target, turn), death) in targets.iter().zip(turns).zip(deaths) {
         let mut turn = std::mem::take(&mut *turn.lock().unwrap_or_else(PoisonError::into_inner));
         if death.status.is_some_and(|status| !status.success()) && turn.artifacts.is_empty() && !is_interrupted() {
-            run.record.leave_out(format!("the rest of a turn of {target}: {}", death.last_words.join(" ")));
+            run.record.leave_out(format!("the rest of a turn of {target}: {}", death.stderr_tail.join(" ")));
         }
         let all = &mut run.record.fuzz;
         let place = all.iter().position(|known| known.target == *target).unwrap_or(all.len());
@@ -119,7 +119,7 @@ fn wait(
     doing: &str,
     children: Vec<Child>,
     longest: Duration,
-) -> Result<Vec<crate::engine::Death>> {
+) -> Result<Vec<crate::engine::ExitReport>> {
     let waiters: Vec<_> = children.into_iter().map(|mut child| thread::spawn(move || child.wait(longest))).collect();
     while !waiters.iter().all(thread::JoinHandle::is_finished) {
         thread::sleep(LOOK);

@@ -14,7 +14,7 @@ use crate::engine::{Catalog, Checks, Log, Options, Source, interrupt};
 use crate::scenario::{Name, json};
 use crate::store::Reports;
 
-const LONGEST_LOG_BYTES: usize = 1 << 20;
+const MAX_LOG_BYTES: usize = 1 << 20;
 
 /// How a built-in world is set up.
 #[derive(Args, Clone, Default)]
@@ -99,8 +99,8 @@ impl EngineOptions {
                 source
             }
         };
-        source.patience = self.timeout.unwrap_or(source.patience);
-        ensure!(!source.patience.is_zero(), "--timeout must be above zero");
+        source.timeout = self.timeout.unwrap_or(source.timeout);
+        ensure!(!source.timeout.is_zero(), "--timeout must be above zero");
         Ok(source)
     }
 }
@@ -131,7 +131,7 @@ pub(super) fn log_to_file(reports: &Reports) -> Log {
         *written += line.len() + 1;
         // A log that cannot be written must not stop the search.
         file.iter_mut()
-            .filter(|_| *written <= LONGEST_LOG_BYTES)
+            .filter(|_| *written <= MAX_LOG_BYTES)
             .for_each(|file| _ = file.write_all(format!("{line}\n").as_bytes()));
     })
 }

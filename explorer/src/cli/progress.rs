@@ -10,7 +10,7 @@ use crate::report::{counted, finding_summary, grouped, printable};
 use crate::store::{Finding, Record};
 
 const STEPS: f64 = 1000.0;
-const LEAST_PAUSE: Duration = Duration::from_secs(10);
+const MIN_PAUSE: Duration = Duration::from_secs(10);
 
 pub(super) struct Progress {
     bar: ProgressBar,
@@ -39,8 +39,7 @@ impl Progress {
             [self.time.map(|time| seconds / time.as_secs_f64()), self.edges.map(|most| edges as f64 / most as f64)];
         let message = printable(&format!("{message}, {}", counted(self.found.len(), "finding")));
         // A night's log should fit a page or two.
-        if self.bar.is_hidden() && self.last_line.elapsed() >= LEAST_PAUSE.max(Duration::from_secs_f64(seconds / 10.0))
-        {
+        if self.bar.is_hidden() && self.last_line.elapsed() >= MIN_PAUSE.max(Duration::from_secs_f64(seconds / 10.0)) {
             remark!("[{}] {message}", humantime::format_duration(Duration::from_secs(seconds as u64)));
             self.last_line = Instant::now();
         }

@@ -10,7 +10,7 @@ use clap::Args;
 use super::Exit;
 use super::debug::DebugOptions;
 use super::options::{EngineOptions, LimitsOption, catch_signals, log_to_terminal};
-use crate::checks::{Invariant, Rulebook, Trial, Until};
+use crate::checks::{CheckConfig, CheckedRun, Invariant, Until};
 use crate::engine::{Catalog, Engine, Options, Request, Source, line};
 use crate::frames::BadFrame;
 use crate::scenario::{Scenario, json};
@@ -35,7 +35,7 @@ pub(super) struct Staged {
     pub scenario: Scenario,
     pub source: Source,
     pub engine: Box<dyn Engine>,
-    pub rules: Rulebook,
+    pub config: CheckConfig,
     /// The frame that a finding fails on, or else the last.
     pub tick: u32,
 }
@@ -66,11 +66,11 @@ impl EngineOptions {
         source.notes.iter().for_each(|note| remark!("note: {note}"));
         self.exec.iter().for_each(|_| catch_signals());
         let mut engine = source.start()?;
-        let standing = engine.first_frame()?.names();
-        engine.world().admit(&mut scenario, &standing).with_context(place)?;
+        let initial_names = engine.first_frame()?.names();
+        engine.world().admit(&mut scenario, &initial_names).with_context(place)?;
         let tick = finding.as_ref().map_or(scenario.ticks, |finding| finding.violation.tick.min(scenario.ticks));
         let limits = limits.read()?.or(finding.map(|finding| finding.limits)).unwrap_or_default();
-        Ok(Staged { rules: Rulebook::new(engine.world().clone(), &limits)?, scenario, source, engine, tick })
+        Ok(Staged { config: CheckConfig::new(engine.world().clone(), &limits)?, scenario, source, engine, tick })
     }
 }
 
@@ -85,16 +85,16 @@ impl Run {
         if self.debug.debug {
             return self.debug.run(catalog, staged);
         }
-        let Staged { scenario, mut engine, rules, .. } = staged;
+        let Staged { scenario, mut engine, config, .. } = staged;
         let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        let (mut trial, mut written) = (Trial::default(), line::write_world(&mut output, rules.world()));
-        let request = Request::new(&rules.world().name, &scenario.events, scenario.ticks);
-        trial.hear(&mut *engine, &rules, request, Until::End, |frame, _| {
+        let (mut run, mut written) = (CheckedRun::default(), line::write_world(&mut output, config.world()));
+        let request = Request::new(&config.world().name, &scenario.events, scenario.ticks);
+        run.hear(&mut *engine, &config, request, Until::End, |frame, _| {
             written = line::write(&mut output, frame);
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         // With this line, `check` judges the trace as this run did.
-        if let Some(crash) = trial.verdict.violations.iter().find(|violation| violation.is(Invariant::Crash)) {
+        if let Some(crash) = run.results.violations.iter().find(|violation| violation.is(Invariant::Crash)) {
             ensure!(crash.cause != BadFrame::TOO_LARGE, "{}: {}", self.scenario.display(), crash.message);
             written = written.and_then(|()| line::write(&mut output, &serde_json::json!({"error": crash.message})));
         }
@@ -102,10 +102,10 @@ impl Run {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(error).context("cannot write the trace"),
             _ => {}
         }
-        if trial.idle_events > trial.events / 2 {
-            remark!("note: {} of the {} events did nothing", trial.idle_events, trial.events);
+        if run.idle_events > run.events / 2 {
+            remark!("note: {} of the {} events did nothing", run.idle_events, run.events);
         }
-        trial.verdict.violations.iter().for_each(|violation| remark!("{}: {}", violation.invariant, violation.message));
-        Ok(Exit::violation_if(!trial.verdict.violations.is_empty()))
+        run.results.violations.iter().for_each(|violation| remark!("{}: {}", violation.invariant, violation.message));
+        Ok(Exit::violation_if(!run.results.violations.is_empty()))
     }
 }

@@ -10,11 +10,11 @@ use clap::Args;
 use super::Exit;
 use super::options::{EngineOptions, LimitsOption};
 use super::replay::Replays;
-use crate::checks::{Trial, Until};
+use crate::checks::{CheckedRun, Until};
 use crate::engine::line::{self, Line};
 use crate::engine::{Catalog, Request};
 use crate::frames::Trace;
-use crate::report::{Camera, Feature, quoted};
+use crate::report::{TraceRecorder, ViewerPage, quoted};
 use crate::store::{Finding, Recording, Reports, file_stem, write_atomically};
 
 /// Write the viewer's page for a scenario, a trace or a finding, or a picture of it
@@ -51,24 +51,24 @@ impl View {
     pub fn run(self, catalog: &Catalog) -> Result<Exit> {
         let output = self.output.clone().unwrap_or_else(|| format!("{}.html", file_stem(&self.path)).into());
         ensure!(!same_file(&output, &self.path), "{} would be overwritten; give another --output", output.display());
-        let feature = match Finding::read(&self.path) {
+        let page = match Finding::read(&self.path) {
             _ if is_trace(&self.path) => {
-                let camera =
-                    Camera::of_trace(Trace::open(&self.path)?, &self.limits.read()?.unwrap_or_default(), None)?;
-                Feature::of_run(&self.path, camera, None)
+                let recorder =
+                    TraceRecorder::of_trace(Trace::open(&self.path)?, &self.limits.read()?.unwrap_or_default(), None)?;
+                ViewerPage::of_run(&self.path, recorder, None)
             }
             Ok(finding) => self.finding(catalog, &finding)?,
             Err(_) => self.scenario(catalog)?,
         };
         let is_picture = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
-        write_atomically(&output, if is_picture { feature.picture()? } else { feature.page(false)? }.as_bytes())?;
-        feature.violations.iter().for_each(|violation| remark!("{}: {}", violation.invariant, violation.message));
+        write_atomically(&output, if is_picture { page.picture()? } else { page.html(false)? }.as_bytes())?;
+        page.violations.iter().for_each(|violation| remark!("{}: {}", violation.invariant, violation.message));
         say!("{}", output.display());
-        Ok(Exit::violation_if(!feature.violations.is_empty() && feature.finding.is_none()))
+        Ok(Exit::violation_if(!page.violations.is_empty() && page.finding.is_none()))
     }
 
     /// An outside engine's finding is drawn from its stored trace, unless the engine is given.
-    fn finding(&self, catalog: &Catalog, finding: &Finding) -> Result<Feature> {
+    fn finding(&self, catalog: &Catalog, finding: &Finding) -> Result<ViewerPage> {
         let is_as_found = self.engine.exec.is_none() && self.engine.setup.is_default();
         let reports = Reports::holding(&self.path).filter(|_| is_as_found);
         let recording = match reports.filter(|reports| Recording::paths(reports, &file_stem(&self.path))[0].exists()) {
@@ -77,21 +77,22 @@ impl View {
                 .record(finding)
                 .with_context(|| self.path.display().to_string())?,
         };
-        Feature::of_finding(&self.path, finding, recording)
+        ViewerPage::of_finding(&self.path, finding, recording)
     }
 
-    fn scenario(&self, catalog: &Catalog) -> Result<Feature> {
+    fn scenario(&self, catalog: &Catalog) -> Result<ViewerPage> {
         let mut staged = self.engine.stage(catalog, &self.path, &self.limits)?;
-        let (rules, scenario) = (&staged.rules, &staged.scenario);
-        let (mut camera, mut trial) = (Camera::new(rules.world().clone(), &rules.overrides, None)?, Trial::default());
-        let request = Request::new(&rules.world().name, &scenario.events, scenario.ticks);
-        trial.hear(&mut *staged.engine, rules, request, Until::End, |frame, _| {
-            camera.shoot(frame);
+        let (config, scenario) = (&staged.config, &staged.scenario);
+        let (mut recorder, mut run) =
+            (TraceRecorder::new(config.world().clone(), &config.overrides, None)?, CheckedRun::default());
+        let request = Request::new(&config.world().name, &scenario.events, scenario.ticks);
+        run.hear(&mut *staged.engine, config, request, Until::End, |frame, _| {
+            recorder.add_frame(frame);
             ControlFlow::Continue(())
         })?;
-        camera.violations = trial.verdict.violations;
+        recorder.violations = run.results.violations;
         let command = format!("jostle run {} --debug", quoted(&self.path.display().to_string()));
-        Ok(Feature::of_run(&self.path, camera, Some(command)))
+        Ok(ViewerPage::of_run(&self.path, recorder, Some(command)))
     }
 }
 

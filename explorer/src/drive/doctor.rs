@@ -5,14 +5,14 @@ use std::ops::ControlFlow;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use crate::checks::{Judge, Rulebook, Verdict};
+use crate::checks::{CheckConfig, CheckResults, Checker};
 use crate::engine::{Body, Checks, Ending, Engine, Frame, Request, Source, State};
 use crate::scenario::{Action, Event, Name, Point, Verb};
-use crate::search::{Field, Strategy};
+use crate::search::{SearchSpace, Strategy};
 
 /// Long enough for any engine's body to deploy and set off.
 const TICKS: u32 = 120;
-const PATIENT: Name = Name::new_static("patient");
+const TEST_BODY: Name = Name::new_static("probe");
 
 /// One promise, and what is wrong with it.
 #[derive(Serialize)]
@@ -26,26 +26,26 @@ type Step<'a> = (f64, [State; 2], &'a Body);
 
 struct Doctor {
     engine: Box<dyn Engine>,
-    field: Field,
+    space: SearchSpace,
     diagnoses: Vec<Diagnosis>,
 }
 
 /// An error is a fault so early that nothing more can be tried.
 pub(crate) fn diagnose(source: &Source) -> Result<Vec<Diagnosis>> {
     let mut engine = source.isolated().start()?;
-    let (rules, first_frame) = (Rulebook::new(engine.world().clone(), &Checks::new())?, engine.first_frame()?);
-    let field = Field::new(rules, first_frame, Strategy::Random);
-    let mut doctor = Doctor { engine, field, diagnoses: Vec::new() };
+    let (config, first_frame) = (CheckConfig::new(engine.world().clone(), &Checks::new())?, engine.first_frame()?);
+    let space = SearchSpace::new(config, first_frame, Strategy::Random);
+    let mut doctor = Doctor { engine, space, diagnoses: Vec::new() };
     doctor.check("it prints frames 0 to `ticks`, then an end line", |doctor| doctor.play(&[], 0).map(drop));
-    let world = doctor.field.rules.world().clone();
-    let (mut patient, mut kinds) = (
+    let world = doctor.space.config.world().clone();
+    let (mut test_body, mut kinds) = (
         None,
         world.kinds.iter().enumerate().filter(|(_, (_, kind))| kind.spawn && world.takes(Verb::Spawn)).peekable(),
     );
     if kinds.peek().is_none() {
         let mobile = |body: &&Body| world.kinds.get(&body.kind).is_some_and(|kind| !kind.is_fixed());
-        patient = doctor
-            .field
+        test_body = doctor
+            .space
             .first_frame
             .bodies
             .iter()
@@ -55,14 +55,14 @@ pub(crate) fn diagnose(source: &Source) -> Result<Vec<Diagnosis>> {
     for (place, (name, kind)) in kinds {
         doctor.check(&format!("`spawn` makes a named {name}"), |doctor| {
             let spawn = doctor.spawn(place)?;
-            patient = patient.take().or((!kind.is_fixed()).then_some((PATIENT, vec![spawn])));
+            test_body = test_body.take().or((!kind.is_fixed()).then_some((TEST_BODY, vec![spawn])));
             Ok(())
         });
     }
     doctor.check("there is a mobile body with a name", |_| {
-        patient.as_ref().map(drop).context("none could be had, so no event can reach one")
+        test_body.as_ref().map(drop).context("none could be had, so no event can reach one")
     });
-    patient.into_iter().for_each(|(name, setup)| doctor.check_with(&name, &setup));
+    test_body.into_iter().for_each(|(name, setup)| doctor.check_with(&name, &setup));
     Ok(doctor.diagnoses)
 }
 
@@ -81,8 +81,8 @@ impl Doctor {
     }
 
     fn play(&mut self, events: &[Event], from: u32) -> Result<Vec<Frame>> {
-        let (mut frames, rules) = (Vec::new(), &self.field.rules);
-        let request = Request { from, ..Request::new(&rules.world().name, events, TICKS) };
+        let (mut frames, config) = (Vec::new(), &self.space.config);
+        let request = Request { from, ..Request::new(&config.world().name, events, TICKS) };
         let ending = self.engine.play(request, &mut |frame| {
             frames.push(frame.clone());
             ControlFlow::Continue(())
@@ -94,35 +94,37 @@ impl Doctor {
             Ending::Over if due < 2 => bail!("it ended before frame {due}, and {TICKS} ticks were asked for"),
             Ending::Over | Ending::Finished => {}
         }
-        let mut judge = Judge::default();
+        let mut checker = Checker::default();
         for frame in &frames {
-            judge.see(rules, frame, &mut Verdict::default()).with_context(|| format!("frame {}", frame.tick))?;
+            checker
+                .see(config, frame, &mut CheckResults::default())
+                .with_context(|| format!("frame {}", frame.tick))?;
         }
         Ok(frames)
     }
 
     /// An engine may refuse a spawn, so several places are tried.
     fn spawn(&mut self, kind: usize) -> Result<Event> {
-        let (world, mut fault) = (self.field.rules.world().clone(), "the world line leaves it no place".to_owned());
-        let name = self.field.rules.stage.kinds[kind].name.clone();
+        let (world, mut fault) = (self.space.config.world().clone(), "the world line leaves it no place".to_owned());
+        let name = self.space.config.world_index.kinds[kind].name.clone();
         for [x, y] in [[0.4, 0.3], [0.3, 0.6], [0.62, 0.41], [0.5, 0.5], [0.15, 0.2], [0.8, 0.85]] {
-            let Some(at) = self.field.spawn_point(kind, world.bounds.across(x, y)) else { continue };
+            let Some(at) = self.space.spawn_point(kind, world.bounds.across(x, y)) else { continue };
             let event =
-                Event { tick: 0, action: Action::Spawn { kind: name.clone(), team: 0, at, name: Some(PATIENT) } };
+                Event { tick: 0, action: Action::Spawn { kind: name.clone(), team: 0, at, name: Some(TEST_BODY) } };
             let frames = self.play(std::slice::from_ref(&event), 0)?;
             let [before, after] = [&frames[0], &frames[1]].map(|frame| frame.bodies.len());
             ensure!(
-                named(&frames[0], &PATIENT).is_none(),
+                named(&frames[0], &TEST_BODY).is_none(),
                 "it is already in frame 0, which must be the world before any event"
             );
             let reach = 8.0 * world.kinds[kind].radius + world.kinds[kind].speed;
-            fault = match named(&frames[1], &PATIENT) {
+            fault = match named(&frames[1], &TEST_BODY) {
                 Some(body) if body.kind != name => format!("it shows as a `{}`", body.kind),
                 Some(body) if body.at.distance(at) > reach && world.spawn_areas.is_empty() => {
                     format!("spawned at {at}, it shows at {}; are both in the units of the bounds?", body.at)
                 }
                 Some(_) => return Ok(event),
-                None if frames.iter().any(|frame| named(frame, &PATIENT).is_some()) => {
+                None if frames.iter().any(|frame| named(frame, &TEST_BODY).is_some()) => {
                     "it is not in frame 1, only in later ones".into()
                 }
                 None if after > before => "the new body does not carry the event's `name`".into(),
@@ -135,10 +137,10 @@ impl Doctor {
     fn check_with(&mut self, body: &Name, setup: &[Event]) {
         let with = |tick, action| [setup, &[Event { tick, action }]].concat();
         let Ok(plain) = self.play(setup, 0) else { return };
-        let (world, half) = (self.field.rules.world().clone(), TICKS * 2 / 3);
+        let (world, half) = (self.space.config.world().clone(), TICKS * 2 / 3);
         self.check("each scenario starts afresh, and gives the same frames again", |doctor| {
             ensure!(
-                plain[0].bodies == doctor.field.first_frame.bodies,
+                plain[0].bodies == doctor.space.first_frame.bodies,
                 "frame 0 differs from that of the first scenario"
             );
             let again = doctor.play(setup, 0)?;
@@ -156,9 +158,9 @@ impl Doctor {
         let Some(at) = plain.get(half as usize).and_then(|frame| named(frame, body)).map(|body| body.at) else {
             return;
         };
-        let way = ((world.bounds.centre() - at).unit() + Point::new(0.3, 0.2)).unit() * (4.0 * self.field.radius);
-        let (way, body) = (way.snapped(self.field.grain), || body.clone());
-        let to = world.bounds.nearest(at + way).snapped(self.field.grain);
+        let way = ((world.bounds.centre() - at).unit() + Point::new(0.3, 0.2)).unit() * (4.0 * self.space.radius);
+        let (way, body) = (way.snapped(self.space.grain), || body.clone());
+        let to = world.bounds.nearest(at + way).snapped(self.space.grain);
         let actions = [
             Action::Remove { body: body() },
             Action::Push { body: body(), by: way },
@@ -203,12 +205,12 @@ impl Doctor {
     }
 
     fn check_walk(&self, name: &Name, frames: &[Frame]) -> Result<()> {
-        let (world, slack) = (self.field.world(), self.field.rules.limits.tolerance);
+        let (world, slack) = (self.space.world(), self.space.config.limits.tolerance);
         let steps = frames.windows(2).filter_map(|pair| Some((named(&pair[0], name)?, named(&pair[1], name)?)));
         let steps = steps
             .map(|(was, now)| (world.between(was.at, now.at).length(), [was, now].map(Body::state_or_default), now));
         let moves: Vec<_> =
-            steps.filter(|(stride, states, _)| *stride > slack && !states.contains(&State::Forced)).collect();
+            steps.filter(|(step_length, states, _)| *step_length > slack && !states.contains(&State::Forced)).collect();
         let most = |is: &dyn Fn(&Step) -> bool| moves.iter().filter(|step| is(step)).count() > moves.len() / 2;
         ensure!(
             !most(&|step| step.1 == [State::Holding; 2]),

@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 
 use super::Replayed;
 use super::replay::{NEW_PROCESS, Replayer};
-use crate::checks::{Comparison, Invariant, Judge, Rulebook, Trial, Until, Verdict, Violation};
+use crate::checks::{CheckConfig, CheckResults, CheckedRun, Checker, Comparison, Invariant, Until, Violation};
 use crate::engine::{Checks, Engine, Source, Subject};
 use crate::scenario::Scenario;
-use crate::search::{Failure, Field, Strategy};
+use crate::search::{Failure, SearchSpace, Strategy};
 use crate::shrink::{Example, Group, Shrinker};
 use crate::store::{Finding, Recording, Reports, Status, pretty};
 
@@ -18,9 +18,9 @@ use crate::store::{Finding, Recording, Reports, Status, pretty};
 pub(crate) struct Examiner {
     pub source: Source,
     pub subject: Subject,
-    pub field: Field,
+    pub space: SearchSpace,
     /// It has seen frame 0.
-    pub root: Judge,
+    pub root: Checker,
     pub reports: Reports,
     pub seed: u64,
     /// What this run's counts are filed under.
@@ -37,14 +37,14 @@ impl Examiner {
         strategy: Strategy,
         reports: Reports,
     ) -> Result<Self> {
-        let (rules, first_frame) = (Rulebook::new(engine.world().clone(), limits)?, engine.first_frame()?);
-        let mut root = Judge::default();
-        root.see(&rules, &first_frame, &mut Verdict::default()).context("frame 0")?;
-        let (subject, field) = (source.subject(&rules.world().name), Field::new(rules, first_frame, strategy));
+        let (config, first_frame) = (CheckConfig::new(engine.world().clone(), limits)?, engine.first_frame()?);
+        let mut root = Checker::default();
+        root.see(&config, &first_frame, &mut CheckResults::default()).context("frame 0")?;
+        let (subject, space) = (source.subject(&config.world().name), SearchSpace::new(config, first_frame, strategy));
         Ok(Self {
             source,
             subject,
-            field,
+            space,
             root,
             reports,
             seed: 0,
@@ -59,19 +59,20 @@ impl Examiner {
         engine: &mut dyn Engine,
         scenario: &Scenario,
         across_runs: &[Invariant],
-    ) -> Result<(Vec<Failure>, Verdict)> {
-        let Trial { mut verdict, judge, .. } = Trial::of(engine, &self.field.rules, scenario, Until::Failure)?;
-        if verdict.violations.is_empty() {
+    ) -> Result<(Vec<Failure>, CheckResults)> {
+        let CheckedRun { mut results, checker, .. } =
+            CheckedRun::of(engine, &self.space.config, scenario, Until::Failure)?;
+        if results.violations.is_empty() {
             Comparison::judge(
                 engine,
-                &self.field.rules,
+                &self.space.config,
                 (&scenario.events, scenario.ticks),
                 across_runs,
-                &mut verdict,
+                &mut results,
             )?;
         }
-        let failure = |violation| Failure::new(scenario.clone(), violation, &judge.scene);
-        Ok((verdict.violations.drain(..).map(failure).collect(), verdict))
+        let failure = |violation| Failure::new(scenario.clone(), violation, &checker.scene);
+        Ok((results.violations.drain(..).map(failure).collect(), results))
     }
 
     /// Plays `scenario` here and in a new process, if the engine can have one.
@@ -84,7 +85,7 @@ impl Examiner {
     fn seek(&self, engine: &mut dyn Engine, scenario: &Scenario, wanted: &Violation) -> Result<Option<Violation>> {
         let mut second = self.second_engine(wanted)?;
         let second = second.as_mut().map(|second| &mut **second as &mut dyn Engine);
-        Ok(Trial::seek(engine, second, &self.field.rules, scenario, wanted)?
+        Ok(CheckedRun::seek(engine, second, &self.space.config, scenario, wanted)?
             .into_iter()
             .find(|seen| seen.is_like(wanted)))
     }
@@ -112,13 +113,13 @@ impl Examiner {
         let whole = Example::new(scenario, confirmed);
         let mut second = self.second_engine(&whole.violation)?;
         let second = second.as_mut().map(|second| &mut **second as &mut dyn Engine);
-        let shrunk = Shrinker::new(engine, second, &self.field, must_stop, whole.clone()).shrink()?;
+        let shrunk = Shrinker::new(engine, second, &self.space, must_stop, whole.clone()).shrink()?;
         for example in [&shrunk, &shrunk, &whole] {
-            let replay = Replayer::start(&self.source)?.once(&self.field.rules, example)?;
+            let replay = Replayer::start(&self.source)?.once(&self.space.config, example)?;
             if let Replayed::Fails(seen) = replay.result {
                 let tick = if seen.has_exact_tick() { seen.tick } else { example.violation.tick };
                 let example = Example { violation: Violation { tick, ..seen }, scenario: example.scenario.clone() };
-                let finding = self.finding(example.clone(), Group::of(&example, self.field.world()));
+                let finding = self.finding(example.clone(), Group::of(&example, self.space.world()));
                 return self.save(Finding { trace_hash: replay.recording.hash(), ..finding }, Some(&replay.recording));
             }
         }
@@ -126,14 +127,14 @@ impl Examiner {
     }
 
     pub fn save_flaky(&self, example: Example) -> Result<(String, Finding)> {
-        let group = Group { needs: "luck".into(), ..Group::of(&example, self.field.world()) };
-        let recording = Replayer::start(&self.source)?.once(&self.field.rules, &example)?.recording;
+        let group = Group { needs: "luck".into(), ..Group::of(&example, self.space.world()) };
+        let recording = Replayer::start(&self.source)?.once(&self.space.config, &example)?.recording;
         self.save(Finding { status: Status::Flaky, ..self.finding(example, group) }, Some(&recording))
     }
 
     fn finding(&self, example: Example, group: Group) -> Finding {
         let mut finding =
-            Finding::new(example, &group, self.subject.clone(), self.field.rules.overrides.clone(), self.seed);
+            Finding::new(example, &group, self.subject.clone(), self.space.config.overrides.clone(), self.seed);
         finding.count_for(&self.count_key, 1);
         finding
     }
@@ -151,7 +152,7 @@ impl Examiner {
         let stored = refreshed.insert(id.into()).then(|| Finding::read(&path).ok()).flatten();
         let Some(stored) = stored.filter(|stored| stored.status >= Status::New) else { return Ok(()) };
         let alone = Finding { worst: None, regressions: Vec::new(), ..stored };
-        let replay = Replayer::start(&self.source)?.replay(&alone, Some(&self.field.rules.overrides));
+        let replay = Replayer::start(&self.source)?.replay(&alone, Some(&self.space.config.overrides));
         if !replay.is_ok_and(|replay| matches!(replay.result, Replayed::Fails(_))) && !crate::engine::is_cut_off() {
             Reports::amend(&path, |stored| stored.status = Status::Fixed)?;
         }

@@ -9,7 +9,7 @@ use std::{env, fs};
 use anyhow::Result;
 
 use super::examine::Examiner;
-use super::ledger::Sort;
+use super::ledger::FailureClass;
 use crate::checks::{Invariant, Violation};
 use crate::engine::{Checks, Engine, Request, Source, World};
 use crate::report::{finding_summary, printable, replay_command};
@@ -65,7 +65,7 @@ pub struct FuzzTarget {
     focus: Focus,
     is_guided: bool,
     /// The failures that have been shrunk, and need not stop the fuzzer.
-    passed_over: BTreeSet<(Sort, u64)>,
+    passed_over: BTreeSet<(FailureClass, u64)>,
 }
 
 impl FuzzTarget {
@@ -79,12 +79,12 @@ impl FuzzTarget {
 
     /// The scenario that `input` stands for.
     pub fn scenario(&self, input: &[u8]) -> Scenario {
-        self.examiner.field.decode(self.focus, input)
+        self.examiner.space.decode(self.focus, input)
     }
 
     /// An input that stands for about `scenario`.
     pub fn input(&self, scenario: &Scenario) -> Vec<u8> {
-        self.examiner.field.encode(self.focus, scenario)
+        self.examiner.space.encode(self.focus, scenario)
     }
 
     /// What a scenario from any generator breaks, and with `across_runs` also in a second run. Nothing is saved.
@@ -96,7 +96,7 @@ impl FuzzTarget {
 
     /// The engine's world, and the names of the bodies of frame 0.
     pub fn world(&self) -> (&World, &[Name]) {
-        (self.examiner.field.world(), &self.examiner.field.standing)
+        (self.examiner.space.world(), &self.examiner.space.initial_names)
     }
 
     /// Holds `input` to every check, and saves what it breaks as findings.
@@ -150,8 +150,8 @@ impl FuzzTarget {
         // If the engine hangs or aborts, the next search finds this and makes a finding of it.
         let mut journal = Journal::create(&self.examiner.reports, &self.examiner.subject)?;
         journal.write(Request::new(&scenario.engine, &scenario.events, scenario.ticks))?;
-        let (failures, verdict) = self.examiner.judge(&mut *self.engine, &scenario, self.focus.across_runs(input))?;
-        for (name, margin) in verdict.lowest().filter(|_| self.is_guided) {
+        let (failures, results) = self.examiner.judge(&mut *self.engine, &scenario, self.focus.across_runs(input))?;
+        for (name, margin) in results.lowest().filter(|_| self.is_guided) {
             let level = (margin.max(0.0) * MARGIN_LEVELS) as u64;
             counters[rustc_hash::FxBuildHasher.hash_one((name, level)) as usize % COUNTERS].store(1, Relaxed);
         }

@@ -1,14 +1,14 @@
 //! Hands out trees, and takes their failures in the order of the trees.
 //!
-//! Shrinking is dear, so the ledger picks the failures that are worth it. It does so in an order
+//! Shrinking is expensive, so the ledger picks the failures that are worth it. It does so in an order
 //! that no job's pace can change, which keeps the findings the same on any number of jobs.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use crate::checks::{Rulebook, add_up};
+use crate::checks::{CheckConfig, add_up};
 use crate::frames::LayerId;
 use crate::scenario::Name;
-use crate::search::{Edge, Failure, Harvest, tree_size};
+use crate::search::{Edge, Failure, TreeStats, tree_size};
 use crate::store::WorldRun;
 
 /// For each sort of failure, the edges grown between two shrinks of one sort. A shrink costs about
@@ -16,10 +16,10 @@ use crate::store::WorldRun;
 const EDGES_A_SHRINK: u64 = 1000;
 
 /// An invariant, a cause and a layer.
-pub(super) type Sort = (Name, Name, LayerId);
+pub(super) type FailureClass = (Name, Name, LayerId);
 
 /// Failures, by sort and circumstances.
-pub(super) type Counts = BTreeMap<(Sort, u64), u64>;
+pub(super) type Counts = BTreeMap<(FailureClass, u64), u64>;
 
 pub(super) struct Job {
     pub number: usize,
@@ -30,7 +30,7 @@ pub(super) struct Job {
 #[derive(Default)]
 struct OpenTree {
     failures: Vec<Failure>,
-    result: Option<(Harvest, Counts)>,
+    result: Option<(TreeStats, Counts)>,
 }
 
 #[derive(Default)]
@@ -46,17 +46,17 @@ pub(super) struct Ledger {
     pub run: WorldRun,
     edges_left: u64,
     open: VecDeque<OpenTree>,
-    histories: BTreeMap<Sort, History>,
+    histories: BTreeMap<FailureClass, History>,
     counts: Counts,
     pub queue: VecDeque<Job>,
     /// For each job, what it was about and the finding that it led to.
-    jobs: Vec<((Sort, u64), Option<String>)>,
+    jobs: Vec<((FailureClass, u64), Option<String>)>,
     /// Finished trees, until the observer takes them.
     pub grown: Vec<Vec<Edge>>,
 }
 
 impl Failure {
-    pub(super) fn key(&self) -> (Sort, u64) {
+    pub(super) fn key(&self) -> (FailureClass, u64) {
         ((self.violation.invariant.clone(), self.violation.cause.clone(), self.layer), self.circumstances)
     }
 }
@@ -82,24 +82,24 @@ impl Ledger {
         }
     }
 
-    pub fn finish(&mut self, rules: &Rulebook, tree: u64, harvest: Harvest, counts: Counts) {
-        self.open[(tree - self.run.next_tree) as usize].result = Some((harvest, counts));
-        while let Some((harvest, counts)) = self.open.front_mut().and_then(|head| head.result.take()) {
-            self.run.edges += harvest.edges.len() as u64;
-            self.run.ticks += harvest.ticks;
-            self.run.events += harvest.events;
-            self.run.idle_events += harvest.idle_events;
-            add_up(&mut self.run.invariants, rules.tallies(&harvest.verdict));
+    pub fn finish(&mut self, config: &CheckConfig, tree: u64, stats: TreeStats, counts: Counts) {
+        self.open[(tree - self.run.next_tree) as usize].result = Some((stats, counts));
+        while let Some((stats, counts)) = self.open.front_mut().and_then(|head| head.result.take()) {
+            self.run.edges += stats.edges.len() as u64;
+            self.run.ticks += stats.ticks;
+            self.run.events += stats.events;
+            self.run.idle_events += stats.idle_events;
+            add_up(&mut self.run.invariants, config.tallies(&stats.results));
             counts.into_iter().for_each(|(key, count)| *self.counts.entry(key).or_default() += count);
-            self.grown.push(harvest.edges);
+            self.grown.push(stats.edges);
             self.skip_head();
         }
     }
 
     /// Closes the trees of jobs that will never come back.
-    pub fn abandon_open_trees(&mut self, rules: &Rulebook) {
+    pub fn abandon_open_trees(&mut self, config: &CheckConfig) {
         while !self.open.is_empty() {
-            self.finish(rules, self.run.next_tree, Harvest::default(), Counts::new());
+            self.finish(config, self.run.next_tree, TreeStats::default(), Counts::new());
         }
     }
 

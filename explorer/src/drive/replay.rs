@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use anyhow::Context;
 
-use crate::checks::{Comparison, Invariant, Rulebook, Trial, Until, Verdict, Violation};
+use crate::checks::{CheckConfig, CheckResults, CheckedRun, Comparison, Invariant, Until, Violation};
 use crate::engine::{Checks, Engine, Request, Source};
 use crate::scenario::Name;
 use crate::shrink::Example;
@@ -26,7 +26,7 @@ pub(crate) enum Result {
 pub(crate) struct Replayer {
     source: Source,
     engine: Box<dyn Engine>,
-    standing: Vec<Name>,
+    initial_names: Vec<Name>,
 }
 
 pub(crate) struct Replay {
@@ -57,8 +57,8 @@ impl Replayer {
     pub fn start(source: &Source) -> anyhow::Result<Self> {
         let source = source.isolated();
         let mut engine = source.start()?;
-        let standing = engine.first_frame()?.names();
-        Ok(Self { source, engine, standing })
+        let initial_names = engine.first_frame()?.names();
+        Ok(Self { source, engine, initial_names })
     }
 
     pub fn name(&self) -> &Name {
@@ -67,51 +67,50 @@ impl Replayer {
 
     /// Replays every scenario of `finding`, under `limits` if they are to replace its own.
     pub fn replay(&mut self, finding: &Finding, limits: Option<&Checks>) -> anyhow::Result<Replay> {
-        let rules = Rulebook::new(self.engine.world().clone(), limits.unwrap_or(&finding.limits))?;
+        let config = CheckConfig::new(self.engine.world().clone(), limits.unwrap_or(&finding.limits))?;
         let mut examples: Vec<_> = finding.examples().collect();
         for example in &mut examples {
-            rules.world().admit(&mut example.scenario, &self.standing).context("scenario")?;
+            config.world().admit(&mut example.scenario, &self.initial_names).context("scenario")?;
         }
-        let mut replay = self.once(&rules, &examples[0])?;
+        let mut replay = self.once(&config, &examples[0])?;
         let passes = if finding.status == Status::Fixed { 1 } else { PASSES };
         for example in examples.iter().cycle().take(passes * examples.len()).skip(1) {
             if let Result::Passes = replay.result {
-                replay.result = self.once(&rules, example)?.result;
+                replay.result = self.once(&config, example)?.result;
             }
         }
         Ok(replay)
     }
 
-    pub(super) fn once(&mut self, rules: &Rulebook, example: &Example) -> anyhow::Result<Replay> {
-        let (Example { violation: wanted, scenario }, world) = (example, rules.world());
-        let (mut trial, mut recording) = (Trial::default(), Recording::default());
+    pub(super) fn once(&mut self, config: &CheckConfig, example: &Example) -> anyhow::Result<Replay> {
+        let (Example { violation: wanted, scenario }, world) = (example, config.world());
+        let (mut run, mut recording) = (CheckedRun::default(), Recording::default());
         let across = Invariant::named(&wanted.invariant)
-            .filter(|&invariant| invariant.is_across_runs() && rules.applies(invariant));
+            .filter(|&invariant| invariant.is_across_runs() && config.applies(invariant));
         let request = Request::new(&world.name, &scenario.events, scenario.ticks);
-        let mut first = Comparison::new(rules, &scenario.events, scenario.ticks);
-        trial.hear(&mut *self.engine, rules, request, Until::End, |frame, _| {
+        let mut first = Comparison::new(config, &scenario.events, scenario.ticks);
+        run.hear(&mut *self.engine, config, request, Until::End, |frame, _| {
             recording.add(0, world, frame);
             across.inspect(|_| first.add(frame));
             ControlFlow::Continue(())
         })?;
-        if let Some(invariant) = across.filter(|_| !trial.has_crashed) {
+        if let Some(invariant) = across.filter(|_| !run.has_crashed) {
             let mut other = (wanted.cause == NEW_PROCESS).then(|| self.source.start()).transpose()?;
             let second = other.as_mut().unwrap_or(&mut self.engine);
             let violation = first.compare(&mut **second, invariant, |frame| recording.add(1, world, frame))?;
-            trial
-                .verdict
+            run.results
                 .settle(invariant, violation.map(|violation| Violation { cause: wanted.cause.clone(), ..violation }));
         }
-        let (tallies, ticks) = (rules.tallies(&trial.verdict), trial.next_tick.into());
-        Ok(Replay { result: result_of(&trial.verdict, wanted), recording, tallies, ticks })
+        let (tallies, ticks) = (config.tallies(&run.results), run.next_tick.into());
+        Ok(Replay { result: result_of(&run.results, wanted), recording, tallies, ticks })
     }
 }
 
-fn result_of(verdict: &Verdict, wanted: &Violation) -> Result {
+fn result_of(results: &CheckResults, wanted: &Violation) -> Result {
     // A finding that someone wrote may give no cause.
     let is_same =
         |seen: &&Violation| seen.is_like(wanted) || seen.invariant == wanted.invariant && wanted.cause.is_empty();
-    match (verdict.violations.iter().find(is_same), verdict.violations.first()) {
+    match (results.violations.iter().find(is_same), results.violations.first()) {
         (Some(same), _) => Result::Fails(same.clone()),
         (None, Some(other)) => Result::FailsOtherwise(other.clone()),
         (None, None) => Result::Passes,

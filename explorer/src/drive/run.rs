@@ -93,9 +93,15 @@ impl Run {
         (examiner.seed, run.in_process) = (self.record.seed, examiner.source.is_unguarded());
         let (ledger, edges) = (Mutex::new(Ledger::new(run.clone(), explorer.edges)), run.edges.into());
         examiner.count_key = self.record.count_key();
-        let (subject, standing) = (&examiner.subject, &examiner.field.first_frame.bodies);
-        let tree =
-            TreeLog::open(&self.reports, &self.record.id, subject, &examiner.field, standing, explorer.drawn_edges)?;
+        let (subject, initial_names) = (&examiner.subject, &examiner.space.first_frame.bodies);
+        let tree = TreeLog::open(
+            &self.reports,
+            &self.record.id,
+            subject,
+            &examiner.space,
+            initial_names,
+            explorer.drawn_edges,
+        )?;
         crate::report::publish_tree(&tree.folder, subject)?;
         self.tree = Some(tree);
         let start = (Instant::now(), self.record.worlds[world].seconds);
@@ -122,7 +128,7 @@ impl Run {
                 return self.checkpoint().and(result);
             }
             let scenario = Scenario::read(journal)?;
-            search.ledger().abandon_open_trees(&search.examiner.field.rules);
+            search.ledger().abandon_open_trees(&search.examiner.space.config);
             let journal = journal.clone();
             result = adopt(&search, &mut *explorer.source.isolated().start()?, &[scenario], true, &sender);
             std::fs::remove_file(journal).ok();
@@ -132,11 +138,11 @@ impl Run {
                 observer.found(&id, &finding)
             }
         });
-        self.take_stock(&search, world);
+        self.refresh(&search, world);
         self.record.worlds[world].in_process = false;
         result.or_else(|error| if error.is::<Interrupted>() { Ok(()) } else { Err(error) })?;
         self.write_counts(world)?;
-        self.tree.take().map_or(Ok(()), |mut tree| tree.flush(&search.examiner.field, false))?;
+        self.tree.take().map_or(Ok(()), |mut tree| tree.flush(&search.examiner.space, false))?;
         self.checkpoint()
     }
 
@@ -163,11 +169,11 @@ impl Run {
                 Err(RecvTimeoutError::Timeout) => watchdogs.iter_mut().try_for_each(|watchdog| watchdog.look(LOOK))?,
                 Err(RecvTimeoutError::Disconnected) => break,
             }
-            self.take_stock(search, world);
+            self.refresh(search, world);
             observer.progress(&self.record, world, search.edges.load(Relaxed));
             if self.last_checkpoint.elapsed() > CHECKPOINT {
                 // The jobs go on to save, or to print, what they have in hand.
-                let drawn = self.tree.as_mut().map_or(Ok(()), |tree| tree.flush(&search.examiner.field, true));
+                let drawn = self.tree.as_mut().map_or(Ok(()), |tree| tree.flush(&search.examiner.space, true));
                 result = result.and(self.checkpoint()).and(drawn);
                 search.is_called_off.fetch_or(result.is_err(), Relaxed);
             }
@@ -175,7 +181,7 @@ impl Run {
         result
     }
 
-    fn take_stock(&mut self, search: &Search, world: usize) {
+    fn refresh(&mut self, search: &Search, world: usize) {
         let (seconds, mut ledger) = (self.record.worlds[world].seconds + self.keep_time(), search.ledger());
         ledger.run.seconds = seconds;
         self.record.worlds[world] = ledger.summed();
@@ -229,7 +235,7 @@ fn adopt_orphans(
 ) -> Result<()> {
     let orphans = Journal::orphans(&search.examiner.reports, &search.examiner.subject)?;
     let is_valid = |scenario: &mut Scenario| {
-        search.examiner.field.world().admit_events(scenario.ticks, &mut scenario.events).is_ok()
+        search.examiner.space.world().admit_events(scenario.ticks, &mut scenario.events).is_ok()
     };
     let scenarios: Vec<_> = orphans
         .iter()

@@ -18,34 +18,38 @@ pub(crate) struct Hung(pub PathBuf);
 /// On a cache line of its own, since its job writes it on every frame.
 #[derive(Default)]
 #[repr(align(128))]
-struct Pulse {
-    beats: AtomicU64,
+struct Heartbeat {
+    heartbeats: AtomicU64,
     /// Zero while the engine is not playing.
-    patience_ms: AtomicU64,
+    timeout_ms: AtomicU64,
 }
 
 /// The job's end: it writes each scenario down before the engine gets it.
 pub(super) struct Watched {
     engine: Box<dyn Engine>,
     journal: Journal,
-    patience: Duration,
-    pulse: Arc<Pulse>,
+    timeout: Duration,
+    pulse: Arc<Heartbeat>,
 }
 
 /// The coordinator's end.
 pub(super) struct Watchdog {
     journal: PathBuf,
-    pulse: Arc<Pulse>,
-    last_beats: u64,
+    pulse: Arc<Heartbeat>,
+    last_heartbeats: u64,
     silence: Duration,
 }
 
 impl Watched {
-    pub fn new(engine: Box<dyn Engine>, journal: Journal, patience: Duration) -> (Self, Watchdog) {
-        let pulse = Arc::<Pulse>::default();
-        let watchdog =
-            Watchdog { journal: journal.path.clone(), pulse: pulse.clone(), last_beats: 0, silence: Duration::ZERO };
-        (Self { engine, journal, patience, pulse }, watchdog)
+    pub fn new(engine: Box<dyn Engine>, journal: Journal, timeout: Duration) -> (Self, Watchdog) {
+        let pulse = Arc::<Heartbeat>::default();
+        let watchdog = Watchdog {
+            journal: journal.path.clone(),
+            pulse: pulse.clone(),
+            last_heartbeats: 0,
+            silence: Duration::ZERO,
+        };
+        (Self { engine, journal, timeout, pulse }, watchdog)
     }
 }
 
@@ -56,15 +60,15 @@ impl Engine for Watched {
 
     fn play(&mut self, request: Request, watch: Watcher) -> Result<Ending> {
         self.journal.write(request)?;
-        let (pulse, patience_ms) = (&self.pulse, request.patience(self.patience).as_millis() as u64);
-        let beat = || pulse.beats.store(pulse.beats.load(Relaxed) + 1, Relaxed);
+        let (pulse, timeout_ms) = (&self.pulse, request.timeout(self.timeout).as_millis() as u64);
+        let beat = || pulse.heartbeats.store(pulse.heartbeats.load(Relaxed) + 1, Relaxed);
         beat();
-        pulse.patience_ms.store(patience_ms.max(1), Relaxed);
+        pulse.timeout_ms.store(timeout_ms.max(1), Relaxed);
         let ending = self.engine.play(request, &mut |frame| {
             beat();
             watch(frame)
         });
-        pulse.patience_ms.store(0, Relaxed);
+        pulse.timeout_ms.store(0, Relaxed);
         ending
     }
 
@@ -82,9 +86,9 @@ impl Drop for Watched {
 impl Watchdog {
     /// Adds up the pauses between its looks, not the clock, so a stopped process has not hung.
     pub fn look(&mut self, pause: Duration) -> Result<(), Hung> {
-        let (beats, patience_ms) = (self.pulse.beats.load(Relaxed), self.pulse.patience_ms.load(Relaxed));
-        let is_silent = std::mem::replace(&mut self.last_beats, beats) == beats && patience_ms > 0;
+        let (heartbeats, timeout_ms) = (self.pulse.heartbeats.load(Relaxed), self.pulse.timeout_ms.load(Relaxed));
+        let is_silent = std::mem::replace(&mut self.last_heartbeats, heartbeats) == heartbeats && timeout_ms > 0;
         self.silence = if is_silent { self.silence + pause } else { Duration::ZERO };
-        if self.silence > Duration::from_millis(patience_ms) { Err(Hung(self.journal.clone())) } else { Ok(()) }
+        if self.silence > Duration::from_millis(timeout_ms) { Err(Hung(self.journal.clone())) } else { Ok(()) }
     }
 }

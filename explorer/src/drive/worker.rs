@@ -53,16 +53,16 @@ impl Search {
         let Examiner { source, reports, subject, .. } = &self.examiner;
         let mut engine = source.start()?;
         if source.is_unguarded() {
-            let (watched, watchdog) = Watched::new(engine, Journal::create(reports, subject)?, source.patience);
+            let (watched, watchdog) = Watched::new(engine, Journal::create(reports, subject)?, source.timeout);
             news.send(News::Watch(watchdog)).ok();
             engine = Box::new(watched);
         }
         while let Some((number, size)) = (!self.is_over()).then(|| self.ledger().next_tree()).flatten() {
             let mut tree =
-                Tree::new(&self.examiner.field, &self.examiner.root, self.examiner.seed, self.shard.stream(number));
+                Tree::new(&self.examiner.space, &self.examiner.root, self.examiner.seed, self.shard.stream(number));
             let mut counts = Counts::new();
             let grown = self.grow(&mut *engine, &mut tree, (number, size), &mut counts, news);
-            self.ledger().finish(&self.examiner.field.rules, number, tree.harvest, counts);
+            self.ledger().finish(&self.examiner.space.config, number, tree.stats, counts);
             grown?;
             self.examine_queue(&mut *engine, news)?;
         }

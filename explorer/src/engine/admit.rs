@@ -4,17 +4,17 @@ use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexSet;
 
 use super::World;
-use crate::capacity::{FARTHEST_OUTSIDE, MOST_EVENTS, MOST_TICKS};
+use crate::capacity::{MAX_EVENTS, MAX_OUTSIDE, MAX_TICKS};
 use crate::scenario::name::resolve;
 use crate::scenario::number::Number;
 use crate::scenario::{Action, Event, Name, Point, Scenario};
 
 impl World {
-    /// Checks a whole scenario, spells its names as the world does and sorts its events by tick.
-    /// `standing` names the bodies of frame 0.
-    pub(crate) fn admit(&self, scenario: &mut Scenario, standing: &[Name]) -> Result<()> {
+    /// Checks a whole scenario, intervals its names as the world does and sorts its events by tick.
+    /// `initial_names` names the bodies of frame 0.
+    pub(crate) fn admit(&self, scenario: &mut Scenario, initial_names: &[Name]) -> Result<()> {
         self.admit_events(scenario.ticks, &mut scenario.events)?;
-        let mut names: IndexSet<Name> = standing.iter().cloned().collect();
+        let mut names: IndexSet<Name> = initial_names.iter().cloned().collect();
         for (number, event) in scenario.events.iter().enumerate() {
             let (tick, last) = (event.tick, scenario.ticks);
             ensure!(tick < last, "events[{number}]: tick {tick} is too late, since the scenario ends at frame {last}");
@@ -34,8 +34,8 @@ impl World {
 
     /// Checks each event by itself, which is all that the protocol asks.
     pub(crate) fn admit_events(&self, ticks: u32, events: &mut [Event]) -> Result<()> {
-        ensure!(ticks <= MOST_TICKS, "ticks: {ticks} is over the limit of {MOST_TICKS}");
-        ensure!(events.len() <= MOST_EVENTS, "events: {} are over the limit of {MOST_EVENTS}", events.len());
+        ensure!(ticks <= MAX_TICKS, "ticks: {ticks} is over the limit of {MAX_TICKS}");
+        ensure!(events.len() <= MAX_EVENTS, "events: {} are over the limit of {MAX_EVENTS}", events.len());
         let mut numbered = events.iter_mut().enumerate();
         numbered.try_for_each(|(number, event)| self.admit_event(event).with_context(|| format!("events[{number}]")))
     }
@@ -45,7 +45,7 @@ impl World {
             let verbs: Vec<_> = self.events.iter().map(|verb| verb.name()).collect();
             bail!("{} takes no `{}`, only: {}", self.name, event.action.verb().name(), verbs.join(", "));
         }
-        let farthest = FARTHEST_OUTSIDE * self.bounds.size().length();
+        let farthest = MAX_OUTSIDE * self.bounds.size().length();
         if let Some(&mut place) = event.action.place_mut() {
             let is_near = place.is_finite() && self.bounds.nearest(place).distance(place) <= farthest;
             ensure!(is_near, "{place} is far outside the world, {} to {}", self.bounds.low, self.bounds.high);

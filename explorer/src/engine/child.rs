@@ -14,7 +14,7 @@ use super::{is_cut_off, line};
 
 const POLL: Duration = Duration::from_millis(25);
 const LAST_LINES: usize = 8;
-const LONGEST_KEPT_LINE: usize = 300;
+const MAX_KEPT_CHARS: usize = 300;
 
 /// Takes each line of an engine's own chatter.
 pub(crate) type Log = Arc<dyn Fn(&str) + Send + Sync>;
@@ -23,22 +23,22 @@ pub(crate) struct Child {
     pub input: ChildStdin,
     pub output: BufReader<ChildStdout>,
     shared: Arc<(Mutex<Watch>, Condvar)>,
-    warden: Option<JoinHandle<Death>>,
+    monitor: Option<JoinHandle<ExitReport>>,
 }
 
 #[derive(Default)]
 struct Watch {
     deadline: Option<Instant>,
-    last_words: VecDeque<String>,
+    stderr_tail: VecDeque<String>,
 }
 
 /// How a child ended.
 #[derive(Default)]
-pub(crate) struct Death {
+pub(crate) struct ExitReport {
     /// `None` if it had to be killed.
     pub status: Option<std::process::ExitStatus>,
     /// The last lines of its standard error.
-    pub last_words: Vec<String>,
+    pub stderr_tail: Vec<String>,
 }
 
 fn lock(shared: &(Mutex<Watch>, Condvar)) -> MutexGuard<'_, Watch> {
@@ -58,22 +58,22 @@ impl Child {
         let pipes = (process.stdin().take(), process.stdout().take(), process.stderr().take());
         let (input, (output, errors)) = pipes.0.zip(pipes.1.zip(pipes.2)).context("the child has no pipes")?;
         let shared = Arc::<(Mutex<Watch>, Condvar)>::default();
-        let (for_listener, for_warden) = (shared.clone(), shared.clone());
+        let (for_listener, for_monitor) = (shared.clone(), shared.clone());
         let listener = thread::spawn(move || listen(errors, &for_listener, &log));
-        let warden = Some(thread::spawn(move || guard(process, &for_warden, &listener)));
-        Ok(Self { input, output: BufReader::with_capacity(1 << 16, output), shared, warden })
+        let monitor = Some(thread::spawn(move || guard(process, &for_monitor, &listener)));
+        Ok(Self { input, output: BufReader::with_capacity(1 << 16, output), shared, monitor })
     }
 
-    /// Kills it after `patience` unless this is called again, which ends any read or write.
-    pub fn allow(&self, patience: Option<Duration>) {
-        lock(&self.shared).deadline = patience.and_then(|patience| Instant::now().checked_add(patience));
+    /// Kills it after `timeout` unless this is called again, which ends any read or write.
+    pub fn allow(&self, timeout: Option<Duration>) {
+        lock(&self.shared).deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     }
 
-    /// Gives it `patience` to exit by itself.
-    pub fn wait(&mut self, patience: Duration) -> Death {
-        self.allow(Some(patience));
+    /// Gives it `timeout` to exit by itself.
+    pub fn wait(&mut self, timeout: Duration) -> ExitReport {
+        self.allow(Some(timeout));
         self.shared.1.notify_all();
-        self.warden.take().and_then(|warden| warden.join().ok()).unwrap_or_default()
+        self.monitor.take().and_then(|monitor| monitor.join().ok()).unwrap_or_default()
     }
 }
 
@@ -88,14 +88,18 @@ fn listen(errors: impl Read, shared: &(Mutex<Watch>, Condvar), log: &Log) {
     while line::read(&mut errors, &mut bytes).unwrap_or(true) && !bytes.is_empty() {
         let text = String::from_utf8_lossy(bytes.trim_ascii_end());
         log(&text);
-        let last_words = &mut lock(shared).last_words;
-        last_words.extend((!text.is_empty()).then(|| text.chars().take(LONGEST_KEPT_LINE).collect()));
-        last_words.drain(..last_words.len().saturating_sub(LAST_LINES));
+        let stderr_tail = &mut lock(shared).stderr_tail;
+        stderr_tail.extend((!text.is_empty()).then(|| text.chars().take(MAX_KEPT_CHARS).collect()));
+        stderr_tail.drain(..stderr_tail.len().saturating_sub(LAST_LINES));
     }
     shared.1.notify_all();
 }
 
-fn guard(mut process: Box<dyn ChildWrapper>, shared: &(Mutex<Watch>, Condvar), listener: &JoinHandle<()>) -> Death {
+fn guard(
+    mut process: Box<dyn ChildWrapper>,
+    shared: &(Mutex<Watch>, Condvar),
+    listener: &JoinHandle<()>,
+) -> ExitReport {
     let mut watch = lock(shared);
     let status = loop {
         let status = process.try_wait().ok().flatten();
@@ -113,5 +117,5 @@ fn guard(mut process: Box<dyn ChildWrapper>, shared: &(Mutex<Watch>, Condvar), l
     while !listener.is_finished() && killed.elapsed() < 8 * POLL {
         thread::sleep(POLL / 50);
     }
-    Death { status, last_words: lock(shared).last_words.drain(..).collect() }
+    ExitReport { status, stderr_tail: lock(shared).stderr_tail.drain(..).collect() }
 }

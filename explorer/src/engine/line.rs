@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::frame::{Applied, read_margins};
 use super::{Body, Frame, World};
-use crate::capacity::MOST_BYTES;
+use crate::capacity::MAX_BYTES;
 use crate::scenario::number::Whole;
 use crate::scenario::{Name, json};
 
@@ -19,7 +19,7 @@ pub(crate) enum Line {
     End,
     Error(String),
     /// Anything else that an engine prints.
-    Chatter,
+    Log,
 }
 
 #[derive(Deserialize)]
@@ -38,8 +38,8 @@ struct Fields {
 /// Reads the next line into `line`, with its line end if it has one. False at the end of input.
 pub(crate) fn read(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
     line.clear();
-    if reader.take(MOST_BYTES as u64 + 1).read_until(b'\n', line)? > MOST_BYTES {
-        return Err(io::Error::other(format!("a line is over the limit of {} MiB", MOST_BYTES >> 20)));
+    if reader.take(MAX_BYTES as u64 + 1).read_until(b'\n', line)? > MAX_BYTES {
+        return Err(io::Error::other(format!("a line is over the limit of {} MiB", MAX_BYTES >> 20)));
     }
     Ok(!line.is_empty())
 }
@@ -62,7 +62,7 @@ impl Line {
     pub fn parse(line: &[u8]) -> Result<Self> {
         let line = json::without_bom(line).trim_ascii();
         if !line.starts_with(b"{") {
-            return Ok(Self::Chatter);
+            return Ok(Self::Log);
         }
         let fields: Fields = match json::parse(line) {
             Ok(fields) => fields,
@@ -70,7 +70,7 @@ impl Line {
                 let text = with_null_for_nan(&String::from_utf8_lossy(line));
                 let packed = text.replace(char::is_whitespace, "");
                 if !packed.contains("\"bodies\":[") && !packed.contains("\"world\":{") {
-                    return Ok(Self::Chatter);
+                    return Ok(Self::Log);
                 }
                 // The caller knows which line this is.
                 json::parse(text.as_bytes())
@@ -89,7 +89,7 @@ impl Line {
             Fields { error: Some(Value::String(error)), .. } => Self::Error(error),
             Fields { error: Some(error), .. } => Self::Error(error.to_string()),
             Fields { end: Some(true), .. } => Self::End,
-            _ => Self::Chatter,
+            _ => Self::Log,
         })
     }
 }

@@ -23,7 +23,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 pub use catalog::{Catalog, Options};
-pub(crate) use child::{Child, Death, Log};
+pub(crate) use child::{Child, ExitReport, Log};
 pub(crate) use frame::Applied;
 pub use frame::{Body, Frame, State};
 pub use in_process::Simulation;
@@ -121,7 +121,7 @@ impl<'a> Request<'a> {
     }
 
     /// How long an engine may be silent. It may play every tick before it shows any.
-    pub fn patience(&self, least: Duration) -> Duration {
+    pub fn timeout(&self, least: Duration) -> Duration {
         least.saturating_add(Duration::from_millis(self.ticks.into()))
     }
 }

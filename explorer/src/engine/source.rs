@@ -15,7 +15,7 @@ use super::{Engine, Log, Simulation};
 use crate::scenario::Name;
 
 /// How long an engine may stay silent before that is a hang, unless the user says otherwise.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 pub(super) type Start = Arc<dyn Fn() -> Result<Box<dyn Engine>> + Send + Sync>;
 
@@ -33,7 +33,7 @@ pub struct Source {
     /// What its data held that it left out.
     pub(crate) notes: Vec<String>,
     pub(crate) log: Log,
-    pub(crate) patience: Duration,
+    pub(crate) timeout: Duration,
 }
 
 /// The engine that a finding or a run belongs to.
@@ -87,17 +87,17 @@ impl Source {
             built_in,
             notes,
             log: Arc::new(|_| {}),
-            patience: PATIENCE,
+            timeout: TIMEOUT,
         }
     }
 
     pub(crate) fn start(&self) -> Result<Box<dyn Engine>> {
         match &self.in_process {
-            Some(start) if self.is_threaded => Ok(Box::new(Threaded::start(start.clone(), self.patience)?)),
+            Some(start) if self.is_threaded => Ok(Box::new(Threaded::start(start.clone(), self.timeout)?)),
             Some(start) => start(),
             None => {
                 let words = self.command.clone().context("the engine has no command")?;
-                Ok(Box::new(Subprocess::start(words, self.log.clone(), self.patience)?))
+                Ok(Box::new(Subprocess::start(words, self.log.clone(), self.timeout)?))
             }
         }
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::child::Death;
+use super::child::ExitReport;
 use super::line::{self, Line};
 use super::{Child, Crash, Ending, Engine, Interrupted, Log, Request, Watcher, World, is_cut_off};
 use crate::scenario::leading_to;
@@ -15,13 +15,13 @@ use crate::scenario::leading_to;
 /// Starting may include loading assets, or `cargo run` building the engine.
 const STARTING: Duration = Duration::from_secs(60);
 
-const LEAST_PATIENCE: Duration = Duration::from_millis(200);
+const MIN_TIMEOUT: Duration = Duration::from_millis(200);
 const EXITING: Duration = Duration::from_millis(500);
 
 pub(super) struct Subprocess {
     words: Arc<[String]>,
     log: Log,
-    patience: Duration,
+    timeout: Duration,
     world: Arc<World>,
     /// `None` after a crash or hang, until the next run.
     child: Option<Child>,
@@ -31,13 +31,13 @@ pub(super) struct Subprocess {
 }
 
 impl Subprocess {
-    pub fn start(words: Arc<[String]>, log: Log, patience: Duration) -> Result<Self> {
-        let (child, world) = greet(&words, &log, STARTING.max(patience))?;
+    pub fn start(words: Arc<[String]>, log: Log, timeout: Duration) -> Result<Self> {
+        let (child, world) = greet(&words, &log, STARTING.max(timeout))?;
         let (world, child) = (Arc::new(world), Some(child));
         Ok(Self {
             words,
             log,
-            patience,
+            timeout,
             world,
             child,
             line: Vec::new(),
@@ -47,17 +47,17 @@ impl Subprocess {
     }
 
     /// Once it has hung, it is judged by its own pace, so that each further hang costs little.
-    fn patience(&self, request: Request) -> Duration {
-        let full = request.patience(self.patience);
-        if self.has_hung { (10 * self.longest_answer).max(LEAST_PATIENCE).min(full) } else { full }
+    fn timeout(&self, request: Request) -> Duration {
+        let full = request.timeout(self.timeout);
+        if self.has_hung { (10 * self.longest_answer).max(MIN_TIMEOUT).min(full) } else { full }
     }
 
     /// `None` if the program fell silent or went away.
     fn converse(&mut self, child: &mut Child, request: Request, watch: Watcher) -> Result<Option<Ending>> {
-        let patience = self.patience(request);
+        let timeout = self.timeout(request);
         self.line.clear();
         line::write(&mut self.line, &request)?;
-        child.allow(Some(patience));
+        child.allow(Some(timeout));
         if child.input.write_all(&self.line).is_err() {
             return Ok(None);
         }
@@ -74,14 +74,14 @@ impl Subprocess {
                         frame.set_events(leading_to(request.events, frame.tick));
                         is_watched = watch(&frame).is_continue();
                     }
-                    child.allow(Some(patience));
+                    child.allow(Some(timeout));
                     next_tick += 1;
                 }
                 Line::End if is_watched && next_tick <= request.ticks => return Ok(Some(Ending::Over)),
                 Line::End => return Ok(Some(Ending::Finished)),
                 Line::Error(text) => return Ok(Some(Ending::Crash(Crash { how: "reported an error", text }))),
                 Line::World(_) => bail!("a second world line came where frame {next_tick} was due"),
-                Line::Chatter => (self.log)(&String::from_utf8_lossy(self.line.trim_ascii_end())),
+                Line::Log => (self.log)(&String::from_utf8_lossy(self.line.trim_ascii_end())),
             }
         }
         Ok(None)
@@ -96,7 +96,7 @@ impl Engine for Subprocess {
     fn play(&mut self, request: Request, watch: Watcher) -> Result<Ending> {
         let mut child = match self.child.take() {
             Some(child) => child,
-            None => greet(&self.words, &self.log, STARTING.max(self.patience))?.0,
+            None => greet(&self.words, &self.log, STARTING.max(self.timeout))?.0,
         };
         let asked = Instant::now();
         let mut has_seen_enough = false;
@@ -114,14 +114,14 @@ impl Engine for Subprocess {
             _ if is_cut_off() => bail!(Interrupted),
             Err(error) => Ending::Crash(Crash { how: "broke the protocol", text: format!("{error:#}") }),
             Ok(None) => match child.wait(EXITING) {
-                Death { status: Some(status), last_words } => {
-                    let last_words =
-                        last_words.last().map_or(String::new(), |words| format!(", after printing: {words}"));
-                    Ending::Crash(Crash { how: "exited", text: format!("{status}{last_words}") })
+                ExitReport { status: Some(status), stderr_tail } => {
+                    let stderr_tail =
+                        stderr_tail.last().map_or(String::new(), |words| format!(", after printing: {words}"));
+                    Ending::Crash(Crash { how: "exited", text: format!("{status}{stderr_tail}") })
                 }
-                Death { status: None, .. } => {
+                ExitReport { status: None, .. } => {
                     self.has_hung = true;
-                    Ending::Hang(self.patience.as_secs_f64())
+                    Ending::Hang(self.timeout.as_secs_f64())
                 }
             },
         };
@@ -131,28 +131,28 @@ impl Engine for Subprocess {
 }
 
 /// Starts the program and reads its world line.
-fn greet(words: &[String], log: &Log, patience: Duration) -> Result<(Child, World)> {
+fn greet(words: &[String], log: &Log, timeout: Duration) -> Result<(Child, World)> {
     let (program, arguments) = words.split_first().context("the engine's command is empty")?;
     let mut command = Command::new(program);
     command.args(arguments);
     let (mut child, mut bytes) = (Child::start(command, log.clone())?, Vec::new());
-    child.allow(Some(patience));
+    child.allow(Some(timeout));
     while line::read(&mut child.output, &mut bytes)? {
         match Line::parse(&bytes).with_context(|| format!("the world line of `{program}`"))? {
             Line::World(world) => {
                 child.allow(None);
                 return Ok((child, *world));
             }
-            Line::Chatter => log(&String::from_utf8_lossy(bytes.trim_ascii_end())),
+            Line::Log => log(&String::from_utf8_lossy(bytes.trim_ascii_end())),
             Line::Error(text) => bail!("`{program}` reported an error as it started: {text}"),
             Line::Frame(_) | Line::End => bail!("`{program}` must print {{\"world\": …}} before any frame"),
         }
     }
-    let Death { status, last_words } = child.wait(EXITING);
+    let ExitReport { status, stderr_tail } = child.wait(EXITING);
     ensure!(!is_cut_off(), Interrupted);
-    let last_words: String = last_words.iter().map(|words| format!("\n  {words}")).collect();
+    let stderr_tail: String = stderr_tail.iter().map(|words| format!("\n  {words}")).collect();
     match status {
-        Some(status) => bail!("`{program}` ended ({status}) before it printed a world line{last_words}"),
-        None => bail!("`{program}` printed no world line in {patience:?}; is its output flushed?{last_words}"),
+        Some(status) => bail!("`{program}` ended ({status}) before it printed a world line{stderr_tail}"),
+        None => bail!("`{program}` printed no world line in {timeout:?}; is its output flushed?{stderr_tail}"),
     }
 }

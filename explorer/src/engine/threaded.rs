@@ -19,7 +19,7 @@ type Order = Box<dyn FnOnce(&mut dyn Engine) + Send>;
 
 pub(super) struct Threaded {
     start: Start,
-    patience: Duration,
+    timeout: Duration,
     world: Arc<World>,
     /// `None` after a hang, until the next run.
     orders: Option<Sender<Order>>,
@@ -57,8 +57,8 @@ fn ask(
 }
 
 impl Threaded {
-    pub fn start(start: Start, patience: Duration) -> Result<Self> {
-        Ok(Self { world: start()?.world().clone(), orders: None, start, patience })
+    pub fn start(start: Start, timeout: Duration) -> Result<Self> {
+        Ok(Self { world: start()?.world().clone(), orders: None, start, timeout })
     }
 }
 
@@ -72,13 +72,13 @@ impl Engine for Threaded {
         let answers = ask(&orders, request.events.into(), request.ticks, request.from, request.variant);
         let mut is_watched = true;
         let ending = loop {
-            match answers.recv_timeout(request.patience(self.patience)) {
+            match answers.recv_timeout(request.timeout(self.timeout)) {
                 Ok(Answer::Frame(frame)) => is_watched = is_watched && watch(&frame).is_continue(),
                 Ok(Answer::Ending(ending)) => {
                     self.orders = Some(orders);
                     break ending.context("the engine's thread failed")?;
                 }
-                Err(RecvTimeoutError::Timeout) => break Ending::Hang(self.patience.as_secs_f64()),
+                Err(RecvTimeoutError::Timeout) => break Ending::Hang(self.timeout.as_secs_f64()),
                 Err(RecvTimeoutError::Disconnected) => bail!("the engine's thread did not start"),
             }
         };

@@ -59,7 +59,7 @@ pub struct World {
     /// Rounding slack. The default is 1% of the least radius.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tolerance: Option<f64>,
-    /// The finest step of the coordinates that it is sent. The default suits the other figures.
+    /// The finest step of the coordinates that it is sent. The default suits the other parameters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub grain: Option<f64>,
     /// Invariants that are off, or that have other limits.
@@ -200,8 +200,9 @@ impl World {
     /// Whole numbers for a world that gives only those, or else about a hundredth of a radius.
     pub(crate) fn finest_step(&self) -> f64 {
         let Rect { low, high } = self.bounds;
-        let mut figures = self.kinds.values().map(|kind| kind.radius).chain([low.x, low.y, high.x, high.y]);
-        let is_whole = figures.all(|figure| figure.fract() == 0.0) && self.kinds.values().any(|kind| kind.speed >= 1.0);
+        let mut parameters = self.kinds.values().map(|kind| kind.radius).chain([low.x, low.y, high.x, high.y]);
+        let is_whole =
+            parameters.all(|figure| figure.fract() == 0.0) && self.kinds.values().any(|kind| kind.speed >= 1.0);
         let fine = 10_f64.powi((self.least_radius() / 100.0).log10().floor() as i32);
         self.grain.unwrap_or(if is_whole { 1.0 } else { fine.min(1.0) })
     }
@@ -218,7 +219,7 @@ impl World {
         line - Point::new(laps(line.x, self.bounds.size().x), laps(line.y, self.bounds.size().y))
     }
 
-    /// Refuses figures that no check could use.
+    /// Refuses parameters that no check could use.
     pub(crate) fn validate(&self) -> Result<()> {
         let is_length = |value: f64| value.is_finite() && value >= 0.0;
         let size = self.bounds.size();

@@ -1,14 +1,14 @@
 //! Finds the pairs of bodies that may be neighbours, and reuses them for as long as they hold.
 
-use super::{BadFrame, Stage, Track};
-use crate::capacity::MOST_PAIRS;
+use super::{BadFrame, Track, WorldIndex};
+use crate::capacity::MAX_PAIRS;
 use crate::scenario::Point;
 
 /// The list holds until some body has moved this many of its radii.
 const SKIN_RADII: f64 = 0.75;
 
 /// Up to this many bodies, trying every pair is quicker than sorting.
-const MOST_UNSORTED: usize = 24;
+const MAX_UNSORTED: usize = 24;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -26,13 +26,17 @@ impl Track {
 
     /// Two bodies can be neighbours only within the sum of their reaches.
     #[inline]
-    pub(super) fn reach(&self, stage: &Stage) -> f64 {
-        (stage.neighbour_share * self.now.radius + self.now.speed).max(stage.avoidance / 2.0)
+    pub(super) fn reach(&self, world_index: &WorldIndex) -> f64 {
+        (world_index.neighbour_share * self.now.radius + self.now.speed).max(world_index.avoidance / 2.0)
     }
 }
 
 /// Lists each pair of one layer, not both fixed, within their reaches and skins.
-pub(super) fn candidates(stage: &Stage, tracks: &[Track], pairs: &mut Vec<[u32; 2]>) -> Result<(), BadFrame> {
+pub(super) fn candidates(
+    world_index: &WorldIndex,
+    tracks: &[Track],
+    pairs: &mut Vec<[u32; 2]>,
+) -> Result<(), BadFrame> {
     let entry = |(index, track): (u32, &Track)| Entry {
         row: 0,
         at: track.now.at,
@@ -43,19 +47,19 @@ pub(super) fn candidates(stage: &Stage, tracks: &[Track], pairs: &mut Vec<[u32; 
     let range = 2.0 * entries.iter().map(|entry| entry.reach).fold(0.0, f64::max);
     pairs.clear();
     let consider = |a: &Entry, b: &Entry, pairs: &mut Vec<_>| {
-        let (line, reach) = (stage.world.between(a.at, b.at), a.reach + b.reach);
+        let (line, reach) = (world_index.world.between(a.at, b.at), a.reach + b.reach);
         if line.dot(line) < reach * reach {
             let (first, second) = (&tracks[a.index as usize], &tracks[b.index as usize]);
             let can_meet = first.now.layer == second.now.layer && !(first.is_fixed && second.is_fixed);
             pairs.extend((can_meet && a.index != b.index).then_some([a.index.min(b.index), a.index.max(b.index)]));
         }
     };
-    if entries.len() <= MOST_UNSORTED {
+    if entries.len() <= MAX_UNSORTED {
         entries.iter().enumerate().for_each(|(place, a)| entries[..place].iter().for_each(|b| consider(b, a, pairs)));
         return Ok(());
     }
-    if stage.world.wrap {
-        add_images(stage, &mut entries, range);
+    if world_index.world.wrap {
+        add_images(world_index, &mut entries, range);
     }
     entries.iter_mut().for_each(|entry| entry.row = (entry.at.y / range).floor().clamp(-1e18, 1e18) as i64);
     entries.sort_unstable_by(|a, b| a.row.cmp(&b.row).then(a.at.x.total_cmp(&b.at.x)));
@@ -67,11 +71,11 @@ pub(super) fn candidates(stage: &Stage, tracks: &[Track], pairs: &mut Vec<[u32; 
             let near = entries[first..].iter().take_while(|b| b.row == row && b.at.x <= a.at.x + range);
             near.for_each(|b| consider(a, b, pairs));
         }
-        if pairs.len() > MOST_PAIRS {
-            return Err(BadFrame::TooLarge(format!("it has over the limit of {MOST_PAIRS} pairs of nearby bodies")));
+        if pairs.len() > MAX_PAIRS {
+            return Err(BadFrame::TooLarge(format!("it has over the limit of {MAX_PAIRS} pairs of nearby bodies")));
         }
     }
-    if stage.world.wrap {
+    if world_index.world.wrap {
         pairs.sort_unstable();
         pairs.dedup();
     }
@@ -79,8 +83,8 @@ pub(super) fn candidates(stage: &Stage, tracks: &[Track], pairs: &mut Vec<[u32; 
 }
 
 /// Repeats the bodies near each low edge beyond the high one.
-fn add_images(stage: &Stage, entries: &mut Vec<Entry>, range: f64) {
-    let (low, size) = (stage.world.bounds.low, stage.world.bounds.size());
+fn add_images(world_index: &WorldIndex, entries: &mut Vec<Entry>, range: f64) {
+    let (low, size) = (world_index.world.bounds.low, world_index.world.bounds.size());
     for axis in [Point::new(1.0, 0.0), Point::new(0.0, 1.0)] {
         let near_edge = entries.iter().filter(|entry| (entry.at - low).dot(axis) < range);
         let images: Vec<_> = near_edge.map(|entry| Entry { at: entry.at + axis * size.dot(axis), ..*entry }).collect();

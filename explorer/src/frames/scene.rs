@@ -2,14 +2,14 @@
 
 use std::mem::take;
 
-use super::stage::KindFacts;
-use super::{LayerId, Stage, neighbours};
-use crate::capacity::MOST_BODIES;
+use super::world_index::KindInfo;
+use super::{LayerId, WorldIndex, neighbours};
+use crate::capacity::MAX_BODIES;
 use crate::engine::{Body, Frame, State};
 use crate::scenario::name::resolve;
 use crate::scenario::{Name, Point};
 
-/// A body in one frame, with its kind's figures filled in.
+/// A body in one frame, with its kind's parameters filled in.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pose {
     pub at: Point,
@@ -30,14 +30,14 @@ pub(crate) struct Track {
     pub was: Pose,
     /// From `was` to `now`, and the length of that.
     pub step: Point,
-    pub stride: f64,
+    pub step_length: f64,
     pub id: i64,
     pub kind: usize,
     pub team: u32,
     pub is_fixed: bool,
     pub is_new: bool,
     /// An event of this step acted on it.
-    pub is_prodded: bool,
+    pub has_event: bool,
     /// The unit vector that it was last steered in. Zero if it never was, or was let go.
     pub steered: Point,
     pub name: Option<Name>,
@@ -84,10 +84,10 @@ pub(crate) enum BadFrame {
 
 impl Pose {
     #[inline]
-    fn take(&mut self, body: &Body, kind: &KindFacts, stage: &Stage) {
+    fn take(&mut self, body: &Body, kind: &KindInfo, world_index: &WorldIndex) {
         (self.at, self.goal, self.state) = (body.at, body.goal, body.state_or_default());
         (self.radius, self.speed) = (body.radius.unwrap_or(kind.radius), body.speed.unwrap_or(kind.speed));
-        self.layer = body.layer.as_ref().map_or(kind.layer, |layer| stage.layer(layer));
+        self.layer = body.layer.as_ref().map_or(kind.layer, |layer| world_index.layer(layer));
         (self.mobile_neighbours, self.has_fixed_neighbour) = (0, false);
     }
 
@@ -98,30 +98,30 @@ impl Pose {
 }
 
 impl Track {
-    fn new(body: &Body, stage: &Stage) -> Result<Self, BadFrame> {
-        let Some(kind) = stage.world.kinds.get_index_of(&body.kind) else {
-            let kind = resolve("kind", &body.kind, stage.world.kinds.keys().map(Name::as_str));
+    fn new(body: &Body, world_index: &WorldIndex) -> Result<Self, BadFrame> {
+        let Some(kind) = world_index.world.kinds.get_index_of(&body.kind) else {
+            let kind = resolve("kind", &body.kind, world_index.world.kinds.keys().map(Name::as_str));
             let kind = kind.map_err(|error| BadFrame::Malformed(format!("body {}: {error}", body.id)))?;
-            return Self::new(&Body { kind: kind.into(), ..body.clone() }, stage);
+            return Self::new(&Body { kind: kind.into(), ..body.clone() }, world_index);
         };
         let (at, goal, radius, speed, layer, mobile_neighbours, has_fixed_neighbour) = Default::default();
         let mut now =
             Pose { at, goal, radius, speed, layer, state: State::Holding, mobile_neighbours, has_fixed_neighbour };
-        now.take(body, &stage.kinds[kind], stage);
-        let is_fixed = stage.kinds[kind].speed == 0.0;
-        let (step, stride, is_prodded, steered, listed_at, listed_reach) = Default::default();
+        now.take(body, &world_index.kinds[kind], world_index);
+        let is_fixed = world_index.kinds[kind].speed == 0.0;
+        let (step, step_length, has_event, steered, listed_at, listed_reach) = Default::default();
         let (id, team, name) = (body.id, body.team.unwrap_or(0), body.name.clone());
         Ok(Self {
             now,
             was: now,
             step,
-            stride,
+            step_length,
             id,
             kind,
             team,
             is_fixed,
             is_new: true,
-            is_prodded,
+            has_event,
             steered,
             name,
             listed_at,
@@ -130,8 +130,8 @@ impl Track {
     }
 
     /// How a message names it.
-    pub fn label(&self, stage: &Stage) -> String {
-        let kind = &stage.kinds[self.kind].name;
+    pub fn label(&self, world_index: &WorldIndex) -> String {
+        let kind = &world_index.kinds[self.kind].name;
         self.name.as_ref().map_or_else(|| format!("{kind} #{}", self.id), |name| format!("{kind} `{name}`"))
     }
 
@@ -143,22 +143,22 @@ impl Track {
 
 impl Scene {
     /// Moves on to `frame`. After an error the scene is of no more use.
-    pub fn advance(&mut self, stage: &Stage, frame: &Frame) -> Result<(), BadFrame> {
+    pub fn advance(&mut self, world_index: &WorldIndex, frame: &Frame) -> Result<(), BadFrame> {
         (self.tick, self.had_event) = (frame.tick, !frame.events.is_empty());
         (self.origins, self.fixed_changed) = (None, false);
         let is_as_before = |(track, &place): (&Track, &u32)| {
             let body = &frame.bodies[place as usize];
-            track.id == body.id && stage.kinds[track.kind].name == body.kind
+            track.id == body.id && world_index.kinds[track.kind].name == body.kind
         };
         if frame.bodies.len() != self.tracks.len() || !self.tracks.iter().zip(&self.places).all(is_as_before) {
-            self.match_up(stage, frame)?;
+            self.match_up(world_index, frame)?;
         }
         let mut list_is_stale = self.origins.is_some();
         for (index, (track, &place)) in self.tracks.iter_mut().zip(&self.places).enumerate() {
             let body = &frame.bodies[place as usize];
-            track.step = stage.world.between(track.now.at, body.at);
-            (track.was, track.is_prodded) = (track.now, false);
-            track.now.take(body, &stage.kinds[track.kind], stage);
+            track.step = world_index.world.between(track.now.at, body.at);
+            (track.was, track.has_event) = (track.now, false);
+            track.now.take(body, &world_index.kinds[track.kind], world_index);
             let now = &track.now;
             if !(body.at + body.goal.unwrap_or_default()).is_finite() {
                 return Err(BadFrame::NotANumber(Box::new(body.clone())));
@@ -166,12 +166,12 @@ impl Scene {
                 return Err(BadFrame::Malformed(format!("body {}: its radius or speed is out of range", body.id)));
             }
             track.is_new = self.origins.as_ref().is_some_and(|origins| origins[index].is_none());
-            track.stride = if track.step == Point::ZERO { 0.0 } else { track.step.length() };
+            track.step_length = if track.step == Point::ZERO { 0.0 } else { track.step.length() };
             self.fixed_changed |=
                 track.is_fixed && (track.is_new || (track.was.state == State::Ghost) != (now.state == State::Ghost));
             let (drift, skin) = (body.at - track.listed_at, track.skin());
             list_is_stale |= drift.dot(drift) > skin * skin || now.layer != track.was.layer;
-            list_is_stale |= now.radius != track.was.radius || track.reach(stage) > track.listed_reach;
+            list_is_stale |= now.radius != track.was.radius || track.reach(world_index) > track.listed_reach;
         }
         if self.had_event {
             self.note_events(frame);
@@ -179,30 +179,30 @@ impl Scene {
         if list_is_stale {
             self.tracks
                 .iter_mut()
-                .for_each(|track| (track.listed_at, track.listed_reach) = (track.now.at, track.reach(stage)));
-            neighbours::candidates(stage, &self.tracks, &mut self.candidates)?;
+                .for_each(|track| (track.listed_at, track.listed_reach) = (track.now.at, track.reach(world_index)));
+            neighbours::candidates(world_index, &self.tracks, &mut self.candidates)?;
         }
-        self.find_pairs(stage);
+        self.find_pairs(world_index);
         Ok(())
     }
 
     fn note_events(&mut self, frame: &Frame) {
-        let mut prodded = rustc_hash::FxHashMap::default();
+        let mut targets = rustc_hash::FxHashMap::default();
         for (body, event) in frame.events.iter().filter_map(|event| Some((event.body()?, event))) {
-            let steered = prodded.entry(body).or_insert(None);
+            let steered = targets.entry(body).or_insert(None);
             *steered = event.steering().or(*steered);
         }
         for track in &mut self.tracks {
-            if let Some(steered) = track.name.as_deref().and_then(|name| prodded.get(name)) {
-                (track.is_prodded, track.steered) = (true, steered.unwrap_or(track.steered));
+            if let Some(steered) = track.name.as_deref().and_then(|name| targets.get(name)) {
+                (track.has_event, track.steered) = (true, steered.unwrap_or(track.steered));
             }
         }
     }
 
     /// Pairs the frame's bodies with the tracks, by id.
-    fn match_up(&mut self, stage: &Stage, frame: &Frame) -> Result<(), BadFrame> {
-        if frame.bodies.len() > MOST_BODIES {
-            return Err(BadFrame::TooLarge(format!("it has over the limit of {MOST_BODIES} bodies")));
+    fn match_up(&mut self, world_index: &WorldIndex, frame: &Frame) -> Result<(), BadFrame> {
+        if frame.bodies.len() > MAX_BODIES {
+            return Err(BadFrame::TooLarge(format!("it has over the limit of {MAX_BODIES} bodies")));
         }
         self.places.clear();
         self.places.extend(0..frame.bodies.len() as u32);
@@ -217,10 +217,10 @@ impl Scene {
             }
             while old.next_if(|(_, track)| track.id < body.id).is_some() {}
             let (origin, track) = match old.next_if(|(_, track)| track.id == body.id) {
-                Some((origin, track)) if stage.kinds[track.kind].name == body.kind => (Some(origin), track),
+                Some((origin, track)) if world_index.kinds[track.kind].name == body.kind => (Some(origin), track),
                 // An id that now has another kind has been used again, for a new body.
                 last => {
-                    let new = Track::new(body, stage)?;
+                    let new = Track::new(body, world_index)?;
                     last.filter(|(_, last)| last.kind == new.kind)
                         .map_or((None, new), |(origin, last)| (Some(origin), last))
                 }
@@ -234,13 +234,13 @@ impl Scene {
         Ok(())
     }
 
-    fn find_pairs(&mut self, stage: &Stage) {
-        let avoidance_squared = stage.avoidance * stage.avoidance;
+    fn find_pairs(&mut self, world_index: &WorldIndex) {
+        let avoidance_squared = world_index.avoidance * world_index.avoidance;
         self.pairs.clear();
         for &bodies in &self.candidates {
             let Ok([a, b]) = self.tracks.get_disjoint_mut(bodies.map(|index| index as usize)) else { continue };
-            let (line, touching) = (stage.world.between(a.now.at, b.now.at), a.now.radius + b.now.radius);
-            let range = stage.neighbour_share * touching + a.now.speed + b.now.speed;
+            let (line, touching) = (world_index.world.between(a.now.at, b.now.at), a.now.radius + b.now.radius);
+            let range = world_index.neighbour_share * touching + a.now.speed + b.now.speed;
             if line.dot(line) < range * range || line.dot(line) < avoidance_squared {
                 self.pairs.push(Pair { bodies, share_squared: line.dot(line) / (touching * touching) });
                 for (pose, other_is_fixed) in [(&mut a.now, b.is_fixed), (&mut b.now, a.is_fixed)] {

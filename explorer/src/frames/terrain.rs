@@ -62,7 +62,7 @@ impl Terrain {
     /// Whether `point` is more than `depth` inside the solids, where those that touch count as one.
     pub fn is_deeper(&self, point: Point, depth: f64) -> bool {
         let area = Rect::new(point, point).grown(depth * 1.01);
-        // The nudge keeps a point that is exactly at the limit on the right side of it.
+        // The offset keeps a point that is exactly at the limit on the right side of it.
         let is_solid = |probe: Point| self.find(area, |solid| solid.distance(probe) < depth * 1e-6).is_some();
         let mut count = 0..;
         let are_several = self.find(area, |_| count.next() == Some(1)).is_some();

@@ -73,7 +73,7 @@ impl Lines {
 /// A last line that stops in the middle of an object is what a crash leaves.
 fn parse(bytes: &[u8]) -> Parsed {
     let line = Line::parse(bytes);
-    let is_doubtful = !bytes.ends_with(b"\n") && matches!(line, Err(_) | Ok(Line::Chatter));
+    let is_doubtful = !bytes.ends_with(b"\n") && matches!(line, Err(_) | Ok(Line::Log));
     let stops_short = || serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_err_and(|error| error.is_eof());
     (line, !(is_doubtful && bytes.trim_ascii().starts_with(b"{") && stops_short()))
 }
@@ -94,7 +94,7 @@ impl Trace {
         let world = loop {
             match lines.next().context(name.clone())? {
                 Some(Line::World(world)) => break Arc::from(world),
-                Some(Line::Chatter) => {}
+                Some(Line::Log) => {}
                 Some(_) => bail!("{name}: line {}: a trace starts with {{\"world\": …}}", lines.number),
                 None => bail!("{name}: it has no world line; a trace is UTF-8 text with one JSON object a line"),
             }
@@ -117,7 +117,7 @@ impl Trace {
                 }
                 Line::World(_) => bail!(self.at_line("a trace has only one world line")),
                 Line::Error(text) => self.error = Some(text),
-                Line::End | Line::Chatter => {}
+                Line::End | Line::Log => {}
             }
         }
         Ok(None)

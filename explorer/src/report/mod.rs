@@ -1,25 +1,25 @@
 //! Shows what is in the store: as text, as pages and for CI. Pages are drawn from the world line
 //! and frames alone, and need no server.
 
-mod feature;
-mod film;
 mod junit;
 mod overview;
+mod page;
 mod picture;
 mod templates;
 mod text;
 mod trend;
+mod viewer_trace;
 
 use std::path::Path;
 
 use anyhow::Result;
-pub(crate) use feature::Feature;
-pub(crate) use film::Camera;
 use minijinja::context;
 pub(crate) use overview::Overview;
+pub(crate) use page::ViewerPage;
 use rayon::prelude::*;
 use templates::render;
 pub(crate) use text::*;
+pub(crate) use viewer_trace::TraceRecorder;
 
 use crate::engine::Subject;
 use crate::store::{Finding, Recording, Reports, TreeHead, file_stem, write_atomically};
@@ -62,14 +62,14 @@ pub(crate) fn publish_tree(folder: &Path, engine: &Subject) -> Result<()> {
 
 fn publish_finding(reports: &Reports, path: &Path, finding: &Finding, rebuild: Rebuild) -> Result<()> {
     let (id, modified) = (file_stem(path), |path: &Path| path.metadata().and_then(|file| file.modified()).ok());
-    let [page, picture] = ["html", "svg"].map(|extension| reports.root.join("pages").join(format!("{id}.{extension}")));
-    if rebuild == Rebuild::Changed && modified(&page) > modified(path).max(modified(&Recording::paths(reports, &id)[0]))
+    let [html, picture] = ["html", "svg"].map(|extension| reports.root.join("pages").join(format!("{id}.{extension}")));
+    if rebuild == Rebuild::Changed && modified(&html) > modified(path).max(modified(&Recording::paths(reports, &id)[0]))
     {
         return Ok(());
     }
-    // A damaged trace costs the page its film, and nothing more.
-    let feature = Feature::of_finding(path, finding, Recording::load(reports, &id));
-    let feature = feature.or_else(|_| Feature::of_finding(path, finding, Recording::default()))?;
-    write_atomically(&picture, feature.picture()?.as_bytes())?;
-    write_atomically(&page, feature.page(true)?.as_bytes())
+    // A damaged trace costs the page its trace, and nothing more.
+    let page = ViewerPage::of_finding(path, finding, Recording::load(reports, &id));
+    let page = page.or_else(|_| ViewerPage::of_finding(path, finding, Recording::default()))?;
+    write_atomically(&picture, page.picture()?.as_bytes())?;
+    write_atomically(&html, page.html(true)?.as_bytes())
 }

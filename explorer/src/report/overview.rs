@@ -84,7 +84,7 @@ pub(super) enum Standing {
 pub(super) struct Card {
     id: String,
     pub status: Status,
-    /// It makes the verdict a failure.
+    /// It makes the results a failure.
     pub fails: bool,
     is_planted: bool,
     world: String,

@@ -4,9 +4,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::Feature;
-use super::film::{Film, Row, Shot};
+use super::ViewerPage;
 use super::templates::render;
+use super::viewer_trace::{Row, ViewerFrame, ViewerTrace};
 use crate::engine::Rect;
 use crate::scenario::Point;
 
@@ -15,12 +15,12 @@ const TRAIL_TICKS: usize = 80;
 const CAPTION_LETTERS: usize = 88;
 
 /// From the world's units to the picture's.
-struct Lens {
+struct Viewport {
     middle: Point,
     scale: f64,
 }
 
-impl Lens {
+impl Viewport {
     fn place(&self, at: Point) -> [f64; 2] {
         ((at - self.middle) * self.scale + SIZE * 0.5).snapped(0.1).into()
     }
@@ -35,74 +35,74 @@ impl Lens {
     }
 }
 
-/// The shots that lead to `tick`, the latest first.
-fn leading_to(film: &Film, tick: u32) -> Vec<&Shot> {
-    film.shots.iter().rev().skip_while(|shot| shot.tick > tick).take(TRAIL_TICKS).collect()
+/// The frames that lead to `tick`, the latest first.
+fn leading_to(trace: &ViewerTrace, tick: u32) -> Vec<&ViewerFrame> {
+    trace.frames.iter().rev().skip_while(|frame| frame.tick > tick).take(TRAIL_TICKS).collect()
 }
 
 /// Where a body has been, back to its last jump across a wrapping edge.
-fn trail(film: &Film, shots: &[&Shot], row: &Row) -> Vec<Point> {
-    let is_same = |other: &&Row| film.roles[other.role].id == film.roles[row.role].id;
-    let places = shots.iter().map_while(|shot| shot.rows.iter().find(is_same)).map(|row| row.at);
-    let steps = places.tuple_windows().take_while(|&(a, b)| film.world.between(a, b) == b - a);
+fn trail(trace: &ViewerTrace, frames: &[&ViewerFrame], row: &Row) -> Vec<Point> {
+    let is_same = |other: &&Row| trace.infos[other.info].id == trace.infos[row.info].id;
+    let places = frames.iter().map_while(|frame| frame.rows.iter().find(is_same)).map(|row| row.at);
+    let steps = places.tuple_windows().take_while(|&(a, b)| trace.world.between(a, b) == b - a);
     [row.at].into_iter().chain(steps.map(|(_, earlier)| earlier)).dedup().collect()
 }
 
-impl Feature {
+impl ViewerPage {
     pub fn picture(&self) -> Result<String> {
         let violation = self.violations.first();
         let (tick, culprits) = violation.map_or((u32::MAX, &[][..]), |violation| (violation.tick, &violation.bodies));
         let caption =
             textwrap::wrap(violation.map_or("No invariant broke.", |violation| &violation.message), CAPTION_LETTERS);
         let mut content = json!({"title": self.title, "caption": caption, "width": SIZE.x, "height": SIZE.y});
-        if let Some(film) = self.films.first().filter(|film| !film.shots.is_empty()) {
-            let lens = frame_up(film, &leading_to(film, tick), culprits);
-            content["ground"] = lens.points(film.world.bounds.corners()).into();
-            content["solids"] = solids(film, &lens).into();
+        if let Some(trace) = self.traces.first().filter(|trace| !trace.frames.is_empty()) {
+            let viewport = fit_viewport(trace, &leading_to(trace, tick), culprits);
+            content["ground"] = viewport.points(trace.world.bounds.corners()).into();
+            content["solids"] = solids(trace, &viewport).into();
             content["runs"] =
-                self.films.iter().map(|film| bodies(film, &leading_to(film, tick), &lens, culprits)).collect();
+                self.traces.iter().map(|trace| bodies(trace, &leading_to(trace, tick), &viewport, culprits)).collect();
         }
         render("picture.svg", &content)
     }
 }
 
 /// Shows the culprits and their trails, or else all that moves.
-fn frame_up(film: &Film, shots: &[&Shot], culprits: &[i64]) -> Lens {
+fn fit_viewport(trace: &ViewerTrace, frames: &[&ViewerFrame], culprits: &[i64]) -> Viewport {
     let is_subject = |row: &&Row| {
-        culprits.contains(&film.roles[row.role].id) || culprits.is_empty() && film.roles[row.role].speed.0 > 0.0
+        culprits.contains(&trace.infos[row.info].id) || culprits.is_empty() && trace.infos[row.info].speed.0 > 0.0
     };
-    let subjects = shots.first().into_iter().flat_map(|shot| &shot.rows).filter(is_subject).take(50);
+    let subjects = frames.first().into_iter().flat_map(|frame| &frame.rows).filter(is_subject).take(50);
     let boxes = subjects.flat_map(|row| {
-        trail(film, shots, row).into_iter().map(|at| Rect::new(at, at).grown(5.0 * film.roles[row.role].radius.0))
+        trail(trace, frames, row).into_iter().map(|at| Rect::new(at, at).grown(5.0 * trace.infos[row.info].radius.0))
     });
-    let area = boxes.reduce(|all, one| all.including(one.low).including(one.high)).unwrap_or(film.world.bounds);
-    Lens { middle: area.centre(), scale: f64::min(SIZE.x / area.size().x, SIZE.y / area.size().y) }
+    let area = boxes.reduce(|all, one| all.including(one.low).including(one.high)).unwrap_or(trace.world.bounds);
+    Viewport { middle: area.centre(), scale: f64::min(SIZE.x / area.size().x, SIZE.y / area.size().y) }
 }
 
-fn solids(film: &Film, lens: &Lens) -> Vec<Value> {
-    let obstacles = film.world.solids.iter().map(|solid| crate::frames::Obstacle::new(&solid.shape));
-    let draw = |solid: crate::frames::Obstacle| json!({"at": lens.place(solid.corners[0]), "radius": solid.radius * lens.scale, "points": lens.points(solid.corners)});
-    obstacles.filter(|solid| lens.sees(solid.extent)).map(draw).collect()
+fn solids(trace: &ViewerTrace, viewport: &Viewport) -> Vec<Value> {
+    let obstacles = trace.world.solids.iter().map(|solid| crate::frames::Obstacle::new(&solid.shape));
+    let draw = |solid: crate::frames::Obstacle| json!({"at": viewport.place(solid.corners[0]), "radius": solid.radius * viewport.scale, "points": viewport.points(solid.corners)});
+    obstacles.filter(|solid| viewport.sees(solid.extent)).map(draw).collect()
 }
 
-fn bodies(film: &Film, shots: &[&Shot], lens: &Lens, culprits: &[i64]) -> Vec<Value> {
-    let rows = shots.first().into_iter().flat_map(|shot| &shot.rows);
+fn bodies(trace: &ViewerTrace, frames: &[&ViewerFrame], viewport: &Viewport, culprits: &[i64]) -> Vec<Value> {
+    let rows = frames.first().into_iter().flat_map(|frame| &frame.rows);
     let seen: Vec<_> =
-        rows.filter(|row| lens.sees(Rect::new(row.at, row.at).grown(film.roles[row.role].radius.0))).collect();
+        rows.filter(|row| viewport.sees(Rect::new(row.at, row.at).grown(trace.infos[row.info].radius.0))).collect();
     let draw = |row: &&Row| {
-        let role = &film.roles[row.role];
-        let (place, is_few) = (culprits.iter().position(|&id| id == role.id), seen.len() <= 40);
+        let info = &trace.infos[row.info];
+        let (place, is_few) = (culprits.iter().position(|&id| id == info.id), seen.len() <= 40);
         let is_named = place.is_some() || seen.len() <= 6;
         json!({
-            "at": lens.place(row.at),
-            "radius": (role.radius.0 * lens.scale * 10.0).round() / 10.0,
-            "team": role.team % 2,
-            "is_fixed": role.speed.0 == 0.0,
+            "at": viewport.place(row.at),
+            "radius": (info.radius.0 * viewport.scale * 10.0).round() / 10.0,
+            "team": info.team % 2,
+            "is_fixed": info.speed.0 == 0.0,
             "is_culprit": place.is_some(),
             "is_label_below": place == Some(1),
-            "label": is_named.then(|| role.name.as_ref().map_or(role.kind.to_string(), |name| format!("{} {name}", role.kind))),
-            "trail": (is_few || place.is_some()).then(|| lens.points(trail(film, shots, row))),
-            "goal": row.goal.filter(|_| is_named).map(|goal| lens.place(goal)),
+            "label": is_named.then(|| info.name.as_ref().map_or(info.kind.to_string(), |name| format!("{} {name}", info.kind))),
+            "trail": (is_few || place.is_some()).then(|| viewport.points(trail(trace, frames, row))),
+            "goal": row.goal.filter(|_| is_named).map(|goal| viewport.place(goal)),
         })
     };
     seen.iter().map(draw).collect()

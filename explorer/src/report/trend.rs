@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::store::Record;
 
 /// More would be thinner than a pixel.
-const MOST_BARS: usize = 400;
+const MAX_BARS: usize = 400;
 
 #[derive(Serialize)]
 pub(super) struct Trend {
@@ -19,7 +19,7 @@ impl Trend {
     pub fn all(records: &[Record]) -> Vec<Self> {
         let searches: Vec<_> =
             records.iter().filter(|record| record.worlds.iter().any(|world| world.edges > 0)).collect();
-        let searches = &searches[searches.len().saturating_sub(MOST_BARS)..];
+        let searches = &searches[searches.len().saturating_sub(MAX_BARS)..];
         let trend = |title, figure: &dyn Fn(&Record) -> f64| {
             let bars: Vec<_> = searches
                 .iter()

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 
 use super::name::nearest;
-use crate::capacity::{MOST_BYTES, MOST_CONTAINERS, MOST_VALUES};
+use crate::capacity::{MAX_BYTES, MAX_CONTAINERS, MAX_VALUES};
 
 pub(crate) fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
@@ -17,9 +17,9 @@ pub(crate) fn without_bom(bytes: &[u8]) -> &[u8] {
 /// The whole of a file that is within the limit of size.
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes));
+    let read = File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
     read.with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() <= MOST_BYTES, "{} is over the limit of {} MiB", path.display(), MOST_BYTES >> 20);
+    ensure!(bytes.len() <= MAX_BYTES, "{} is over the limit of {} MiB", path.display(), MAX_BYTES >> 20);
     Ok(bytes)
 }
 
@@ -29,7 +29,7 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
 
 pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let text = str::from_utf8(without_bom(bytes)).context("it is not UTF-8 text")?;
-    for (signs, most, what) in [(&b",[{"[..], MOST_VALUES, "values"), (b"[{", MOST_CONTAINERS, "lists and objects")] {
+    for (signs, most, what) in [(&b",[{"[..], MAX_VALUES, "values"), (b"[{", MAX_CONTAINERS, "lists and objects")] {
         let is_bounded = text.len() <= most || text.bytes().filter(|byte| signs.contains(byte)).count() <= most;
         ensure!(is_bounded, "it is over the limit of {most} {what}");
     }

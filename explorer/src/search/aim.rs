@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::compose::Composer;
+use super::generator::Generator;
 use crate::engine::Mirror;
 use crate::scenario::Point;
 
@@ -30,7 +30,7 @@ pub(super) enum Anchor {
 
 /// How far a point is from its anchor.
 #[derive(Clone, Copy)]
-pub(super) enum Nudge {
+pub(super) enum Offset {
     None,
     Hair,
     /// A whole number of half radii or of steps, give or take a hair.
@@ -54,27 +54,27 @@ impl Anchor {
     ];
 }
 
-impl Nudge {
+impl Offset {
     pub const ALL: [Self; 6] = [Self::None, Self::None, Self::Hair, Self::Radii, Self::Near, Self::Far];
 }
 
-impl Composer<'_> {
+impl Generator<'_> {
     /// A point in the bounds, for a body of this radius.
     pub fn aim(&mut self, radius: f64) -> Point {
         let anchor = self.pick(&self.swarm.anchors).unwrap_or(Anchor::Anywhere);
         let point = self.anchor(anchor).unwrap_or_else(|| self.landmark());
-        let nudge = self.pick(&self.swarm.nudges).unwrap_or(Nudge::None);
-        let point = point + self.nudge(nudge, radius);
-        self.field
-            .snapped_into(self.field.world().bounds, self.swarm.lattice.map_or(point, |pitch| point.snapped(pitch)))
+        let offset = self.pick(&self.swarm.offsets).unwrap_or(Offset::None);
+        let point = point + self.offset(offset, radius);
+        self.space
+            .snapped_into(self.space.world().bounds, self.swarm.lattice.map_or(point, |pitch| point.snapped(pitch)))
     }
 
     pub fn anywhere(&mut self) -> Point {
-        self.field.world().bounds.across(self.rng.random(), self.rng.random())
+        self.space.world().bounds.across(self.rng.random(), self.rng.random())
     }
 
     fn landmark(&mut self) -> Point {
-        self.pick(&self.field.landmarks).unwrap_or_default()
+        self.pick(&self.space.landmarks).unwrap_or_default()
     }
 
     fn body_or_landmark(&mut self) -> Point {
@@ -84,7 +84,7 @@ impl Composer<'_> {
 
     /// A point on the outline of a solid or of the world, and the way from there to open ground.
     pub fn outline(&mut self) -> (Point, Point) {
-        let (bounds, solids) = (self.field.world().bounds, &self.field.solids);
+        let (bounds, solids) = (self.space.world().bounds, &self.space.solids);
         let mut edges = bounds.corners();
         edges.reverse();
         let solid = solids.get(self.rng.random_range(0..=solids.len()));
@@ -96,7 +96,7 @@ impl Composer<'_> {
     }
 
     fn anchor(&mut self, anchor: Anchor) -> Option<Point> {
-        let bounds = self.field.world().bounds;
+        let bounds = self.space.world().bounds;
         Some(match anchor {
             Anchor::Anywhere => self.anywhere(),
             Anchor::Landmark => self.landmark(),
@@ -118,22 +118,22 @@ impl Composer<'_> {
                 let (body, middle) =
                     (self.actor(|actor| !actor.is_fixed)?, used.unwrap_or_else(|| self.body_or_landmark()));
                 let far = body.goal.unwrap_or(body.at);
-                middle + (middle - far).unit() * (self.field.radius * self.rng.random_range(2.0..10.0))
+                middle + (middle - far).unit() * (self.space.radius * self.rng.random_range(2.0..10.0))
             }
         })
     }
 
-    pub fn nudge(&mut self, nudge: Nudge, radius: f64) -> Point {
-        let hair = self.field.grain * f64::from(self.rng.random_range(-2..=2));
-        let length = match nudge {
-            Nudge::None => 0.0,
-            Nudge::Hair => hair,
-            Nudge::Radii if self.rng.random_bool(0.25) => self.field.speed * f64::from(self.rng.random_range(1..=8)),
-            Nudge::Radii => {
+    pub fn offset(&mut self, offset: Offset, radius: f64) -> Point {
+        let hair = self.space.grain * f64::from(self.rng.random_range(-2..=2));
+        let length = match offset {
+            Offset::None => 0.0,
+            Offset::Hair => hair,
+            Offset::Radii if self.rng.random_bool(0.25) => self.space.speed * f64::from(self.rng.random_range(1..=8)),
+            Offset::Radii => {
                 radius * f64::from(self.rng.random_range(1..=8)) / 2.0 + if self.rng.random() { hair } else { 0.0 }
             }
-            Nudge::Near => radius * self.rng.random_range(0.0..4.0),
-            Nudge::Far => radius * self.rng.random_range(4.0..16.0),
+            Offset::Near => radius * self.rng.random_range(0.0..4.0),
+            Offset::Far => radius * self.rng.random_range(4.0..16.0),
         };
         self.direction() * length
     }

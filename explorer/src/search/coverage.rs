@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::Rect;
-use crate::frames::{LayerId, Scene, Stage};
+use crate::frames::{LayerId, Scene, WorldIndex};
 use crate::scenario::Point;
 
-const MOST_CELLS_A_SIDE: f64 = 256.0;
+const MAX_CELLS_A_SIDE: f64 = 256.0;
 
 /// Square cells over the bounds, a diameter wide where the world is small enough. Every job marks
 /// it, and none reads it, so it cannot sway the search.
@@ -30,13 +30,13 @@ pub(crate) struct CoverageMap {
 }
 
 impl Coverage {
-    pub fn new(stage: &Stage, radius: f64) -> Self {
-        let (bounds, size) = (stage.world.bounds, stage.world.bounds.size());
-        let side = (2.0 * radius).max(size.x.max(size.y) / MOST_CELLS_A_SIDE);
+    pub fn new(world_index: &WorldIndex, radius: f64) -> Self {
+        let (bounds, size) = (world_index.world.bounds, world_index.world.bounds.size());
+        let side = (2.0 * radius).max(size.x.max(size.y) / MAX_CELLS_A_SIDE);
         let [columns, rows] = [size.x, size.y].map(|length| ((length / side).ceil() as usize).max(1));
         // Flyers would hide the holes that walkers leave.
-        let layers = stage.kinds.iter().rev().filter(|kind| kind.speed > 0.0).map(|kind| kind.layer);
-        let layer = layers.max_by_key(|&layer| stage.terrain(layer).solids.len()).unwrap_or_default();
+        let layers = world_index.kinds.iter().rev().filter(|kind| kind.speed > 0.0).map(|kind| kind.layer);
+        let layer = layers.max_by_key(|&layer| world_index.terrain(layer).solids.len()).unwrap_or_default();
         Self { bounds, side, columns, layer, cells: (0..columns * rows).map(|_| AtomicBool::new(false)).collect() }
     }
 
@@ -64,8 +64,8 @@ impl Coverage {
     }
 
     /// The map with nothing reached.
-    pub fn blank(&self, stage: &Stage) -> CoverageMap {
-        let letter = |cell| if stage.terrain(self.layer).room(self.middle(cell), 0.0) < 0.0 { ' ' } else { '.' };
+    pub fn blank(&self, world_index: &WorldIndex) -> CoverageMap {
+        let letter = |cell| if world_index.terrain(self.layer).room(self.middle(cell), 0.0) < 0.0 { ' ' } else { '.' };
         let row = |row: usize| (row * self.columns..(row + 1) * self.columns).map(letter).collect();
         CoverageMap { side: self.side, rows: (0..self.cells.len() / self.columns).map(row).collect() }
     }

@@ -2,8 +2,8 @@
 
 use rand::RngExt;
 
-use super::aim::Nudge;
-use super::compose::Composer;
+use super::aim::Offset;
+use super::generator::Generator;
 use crate::engine::Mirror;
 use crate::scenario::Point;
 
@@ -45,7 +45,7 @@ impl Layout {
     ];
 }
 
-impl Composer<'_> {
+impl Generator<'_> {
     /// Spawns a group, about `centre` if that is given.
     pub fn lay_out(&mut self, centre: Option<Point>) -> Option<()> {
         let (kind, team) = (self.kind()?, self.team());
@@ -59,7 +59,7 @@ impl Composer<'_> {
         };
         match self.pick(&self.swarm.layouts)? {
             Layout::Twins => {
-                let bounds = self.field.world().bounds;
+                let bounds = self.space.world().bounds;
                 let far = Mirror::Rotate.place(bounds, centre);
                 let is_tall = bounds.size().y > bounds.size().x;
                 let image = if self.rng.random_bool(0.8) == is_tall {
@@ -75,7 +75,7 @@ impl Composer<'_> {
                 let first = self.rng.random_range(0..parts);
                 for side in (first..first + parts).take(count.max(3)) {
                     let offset = Point::heading(f64::from(side) / f64::from(parts)) * distance;
-                    member(self, centre.snapped(self.field.grain) + offset, team, Some(centre));
+                    member(self, centre.snapped(self.space.grain) + offset, team, Some(centre));
                 }
             }
             Layout::Pinch => {
@@ -110,7 +110,7 @@ impl Composer<'_> {
                 let (distance, pitch) = (radius * self.scale(1.0, 16.0), self.pitch(radius));
                 let file = if self.rng.random() { way } else { way.left() };
                 for place in 0..count / 2 {
-                    let offset = (way * distance + file * (pitch * place as f64)).snapped(self.field.grain);
+                    let offset = (way * distance + file * (pitch * place as f64)).snapped(self.space.grain);
                     member(self, centre + offset, team, Some(centre - offset));
                     member(self, centre - offset, self.enemy_of(team), Some(centre + offset));
                 }
@@ -118,7 +118,7 @@ impl Composer<'_> {
             Layout::Gate => {
                 let post = self.fixed_kind().unwrap_or(kind);
                 let half = self.radius_of(post) + radius * self.pick(&[0.0, 0.5, 0.9, 1.0, 1.0, 1.0, 1.1])?;
-                let half = way.left() * (half + self.field.grain * f64::from(self.rng.random_range(-1..=2)));
+                let half = way.left() * (half + self.space.grain * f64::from(self.rng.random_range(-1..=2)));
                 let approach = way * (radius * self.pick(&[0.0, 2.0, 4.0, 8.0])?);
                 self.spawn(kind, team, centre - approach, Some(centre + way * (6.0 * radius)));
                 [half, -half]
@@ -128,7 +128,7 @@ impl Composer<'_> {
             Layout::Lure => {
                 let drawn = self.actor(|actor| !actor.is_fixed);
                 let (near, team) = drawn.map_or((centre, team), |drawn| (drawn.at, self.enemy_of(drawn.team)));
-                let at = near + self.nudge(Nudge::Far, radius);
+                let at = near + self.offset(Offset::Far, radius);
                 self.spawn(kind, team, at, Some(near))?;
             }
         }
@@ -137,7 +137,7 @@ impl Composer<'_> {
 
     /// The distance between neighbours in a row.
     fn pitch(&mut self, radius: f64) -> f64 {
-        let hair = self.field.grain * f64::from(self.rng.random_range(-1..=1));
+        let hair = self.space.grain * f64::from(self.rng.random_range(-1..=1));
         2.0 * radius * self.pick(&[0.1, 0.5, 1.0, 1.0, 1.0, 1.2, 1.5, 2.0]).unwrap_or(1.0) + hair
     }
 }

@@ -4,24 +4,24 @@
 //! gives the same failures on any number of jobs, and splits into shards with no talk between them.
 
 mod aim;
-mod compose;
 mod coverage;
-mod field;
-mod genes;
-mod guide;
+mod decode;
+mod generator;
 mod layout;
 mod plan;
 mod play;
 mod routine;
+mod selector;
+mod space;
 mod swarm;
 mod tree;
 mod vary;
 
 pub(crate) use coverage::{Coverage, CoverageMap};
-pub(crate) use field::Field;
-pub use genes::Focus;
+pub use decode::Focus;
 use serde::{Deserialize, Serialize};
-pub(crate) use tree::{Edge, Harvest, Tree};
+pub(crate) use space::SearchSpace;
+pub(crate) use tree::{Edge, Tree, TreeStats};
 
 use crate::checks::Violation;
 use crate::engine::State;
@@ -31,8 +31,8 @@ use crate::scenario::Scenario;
 type Rng = rand_chacha::ChaCha8Rng;
 
 /// The edges of the smallest tree, and how many times that may double.
-const LEAST_EDGES: u64 = 64;
-const MOST_DOUBLINGS: u32 = 7;
+const MIN_EDGES: u64 = 64;
+const MAX_DOUBLINGS: u32 = 7;
 
 /// How the search picks what to try next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -73,9 +73,9 @@ impl Failure {
 /// The edges of tree `number`, in Luby's sequence 1 1 2 1 1 2 4 … Small trees start afresh often, large
 /// ones go deep, and each size gets the same share of the time.
 pub(crate) fn tree_size(number: u64) -> u64 {
-    let mut place = number % ((2 << MOST_DOUBLINGS) - 1) + 1;
+    let mut place = number % ((2 << MAX_DOUBLINGS) - 1) + 1;
     while !(place + 1).is_power_of_two() {
         place -= (1 << place.ilog2()) - 1;
     }
-    LEAST_EDGES << place.ilog2()
+    MIN_EDGES << place.ilog2()
 }

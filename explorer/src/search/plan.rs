@@ -1,12 +1,12 @@
-//! Turns the guide's lead into the events and length of an edge.
+//! Turns the selector's lead into the events and length of an edge.
 
 use std::rc::Rc;
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::compose::Composer;
-use super::guide::{Intent, Lead};
+use super::generator::Generator;
+use super::selector::{Intent, Selection};
 use super::swarm::Swarm;
 use super::{Strategy, Tree};
 use crate::engine::State;
@@ -14,14 +14,14 @@ use crate::frames::Track;
 
 /// A moment at which an edge ends early, so that the next events fall on it.
 #[derive(Clone, Copy)]
-pub(super) enum Cue {
+pub(super) enum Trigger {
     Becomes(State),
     StateChange,
     Contact,
     Arrival,
 }
 
-impl Cue {
+impl Trigger {
     const ALL: [Self; 6] = [
         Self::Becomes(State::Forced),
         Self::Becomes(State::Holding),
@@ -50,68 +50,75 @@ pub(super) struct Plan {
     /// How many of the events lead to the vertex.
     pub prefix: usize,
     pub ticks: u32,
-    pub cue: Option<Cue>,
+    pub trigger: Option<Trigger>,
     pub focus: Option<i64>,
 }
 
 impl Tree<'_> {
     pub(super) fn plan(&mut self) -> Plan {
-        let lead = self.guide.choose(self.field, &mut self.rng);
+        let lead = self.selector.choose(self.space, &mut self.rng);
         let plan = self.compose(lead);
         let is_a_wait = self.events.len() == plan.prefix;
         if is_a_wait && std::mem::replace(&mut self.vertices[plan.vertex].has_waited, true) {
-            return self.compose(Lead { vertex: 0, focus: None, intent: Intent::Improvise });
+            return self.compose(Selection { vertex: 0, focus: None, intent: Intent::Generate });
         }
         plan
     }
 
-    fn compose(&mut self, Lead { vertex: chosen, focus, intent }: Lead) -> Plan {
+    fn compose(&mut self, Selection { vertex: chosen, focus, intent }: Selection) -> Plan {
         let mut path: Vec<_> =
             std::iter::successors(Some(chosen), |&at| (at > 0).then(|| self.vertices[at].parent)).collect();
         path.reverse();
         let back = if let Intent::Vary = intent { 1 + self.rng.random::<u32>().trailing_zeros() as usize } else { 0 };
         let kept = path.len().saturating_sub(back).max(1);
         let events_to =
-            |vertex: &usize| self.vertices[*vertex].edge.map_or(&[][..], |edge| &self.harvest.edges[edge].events);
+            |vertex: &usize| self.vertices[*vertex].edge.map_or(&[][..], |edge| &self.stats.edges[edge].events);
         self.events.clear();
         path.iter().for_each(|vertex| self.events.extend_from_slice(events_to(vertex)));
         let (vertex, prefix) = (path[kept - 1], path[..kept].iter().map(|vertex| events_to(vertex).len()).sum());
-        let failing = self.failed_edges as f64 / (self.harvest.edges.len() + 4) as f64;
-        let is_new_swarm = self.field.strategy == Strategy::Rrt && chosen == 0;
+        let failing = self.failed_edges as f64 / (self.stats.edges.len() + 4) as f64;
+        let is_new_swarm = self.space.strategy == Strategy::Rrt && chosen == 0;
         self.swarm = if is_new_swarm {
-            Rc::new(Swarm::new(self.field, &mut self.rng, failing))
+            Rc::new(Swarm::new(self.space, &mut self.rng, failing))
         } else {
             self.vertices[chosen].swarm.clone()
         };
-        let scene = &self.vertices[vertex].judge.scene;
-        let mut composer = Composer::new(self.field, &self.swarm, &mut self.rng, &mut self.events, scene);
-        let mut rest = composer.scale(composer.span / 2.0, composer.span);
-        (composer.focus, composer.vital) = (focus, &self.vital);
+        let scene = &self.vertices[vertex].checker.scene;
+        let mut generator = Generator::new(self.space, &self.swarm, &mut self.rng, &mut self.events, scene);
+        let mut rest = generator.scale(generator.span / 2.0, generator.span);
+        (generator.focus, generator.essential) = (focus, &self.essential);
         match intent {
-            _ if !composer.is_aimed() => {
-                let count = composer.rng.random_range(1..=24);
-                composer.improvise(count);
-                rest = f64::from(self.swarm.horizon_ticks) * composer.rng.random::<f64>();
+            _ if !generator.is_aimed() => {
+                let count = generator.rng.random_range(1..=24);
+                generator.generate(count);
+                rest = f64::from(self.swarm.horizon_ticks) * generator.rng.random::<f64>();
             }
-            Intent::Improvise => {
+            Intent::Generate => {
                 let most = f64::from(self.swarm.most_moves);
-                let count = composer.scale(most / 6.0, most) as usize;
-                composer.improvise(count);
+                let count = generator.scale(most / 6.0, most) as usize;
+                generator.generate(count);
             }
             Intent::HeadFor(point) => {
-                composer.head_for(point);
-                rest = composer.scale(self.field.longest_span() / 16.0, self.field.longest_span());
+                generator.head_for(point);
+                rest = generator.scale(self.space.longest_span() / 16.0, self.space.longest_span());
             }
-            Intent::Poke(verb) => rest = composer.poke(verb).map_or(rest, |()| composer.span),
+            Intent::Probe(verb) => rest = generator.probe(verb).map_or(rest, |()| generator.span),
             Intent::Vary => {
-                composer.vary(prefix);
-                rest = f64::from(self.vertices[chosen].judge.scene.tick - scene.tick) + rest / 4.0;
+                generator.vary(prefix);
+                rest = f64::from(self.vertices[chosen].checker.scene.tick - scene.tick) + rest / 4.0;
             }
         }
-        let is_cued = matches!(intent, Intent::Improvise) && composer.is_aimed() && self.rng.random_bool(0.3);
+        let has_trigger = matches!(intent, Intent::Generate) && generator.is_aimed() && self.rng.random_bool(0.3);
         let last_event = self.events.last().map_or(0, |event| event.tick);
         let from = if let Intent::Vary = intent { scene.tick } else { last_event.max(scene.tick) };
-        let ticks = (from + if is_cued { 2 * rest as u32 } else { rest as u32 }).max(last_event.max(scene.tick) + 1);
-        Plan { vertex, prefix, ticks, cue: Cue::ALL.choose(&mut self.rng).copied().filter(|_| is_cued), focus }
+        let ticks =
+            (from + if has_trigger { 2 * rest as u32 } else { rest as u32 }).max(last_event.max(scene.tick) + 1);
+        Plan {
+            vertex,
+            prefix,
+            ticks,
+            trigger: Trigger::ALL.choose(&mut self.rng).copied().filter(|_| has_trigger),
+            focus,
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::compose::Composer;
+use super::generator::Generator;
 use crate::scenario::{Action, Point, Verb};
 
 #[derive(Clone, Copy, Debug)]
@@ -19,14 +19,14 @@ impl Routine {
     pub const ALL: [Self; 3] = [Self::Clearing, Self::Churn, Self::Manoeuvre];
 }
 
-impl Composer<'_> {
+impl Generator<'_> {
     /// `None` if the world or the scene does not allow the one that was drawn.
     pub fn perform(&mut self) -> Option<()> {
-        let (world, routine) = (self.field.world(), self.pick(&self.swarm.routines)?);
+        let (world, routine) = (self.space.world(), self.pick(&self.swarm.routines)?);
         match routine {
             Routine::Clearing if world.takes(Verb::Remove) && self.events.is_empty() => {
-                self.field
-                    .standing
+                self.space
+                    .initial_names
                     .iter()
                     .for_each(|body| _ = self.rng.random_bool(0.5).then(|| self.remove(body.clone())));
                 None
@@ -51,9 +51,9 @@ impl Composer<'_> {
     fn manoeuvre(&mut self) -> Option<()> {
         let actor = self.actor(|actor| actor.name.is_some() && !actor.is_fixed)?;
         let (mut eighths, turn) = (self.rng.random_range(0..8), self.pick(&[-3, -2, -2, -1, 1, 2, 2, 3])?);
-        let longest = (self.field.radius / self.field.speed).max(1.0) * self.scale(2.0, 10.0);
+        let longest = (self.space.radius / self.space.speed).max(1.0) * self.scale(2.0, 10.0);
         for _ in 0..self.rng.random_range(2..8) {
-            let toward = (Point::heading(f64::from(eighths) / 8.0) * (8.0 * actor.radius)).snapped(self.field.grain);
+            let toward = (Point::heading(f64::from(eighths) / 8.0) * (8.0 * actor.radius)).snapped(self.space.grain);
             self.add(Action::Steer { body: actor.name.clone()?, toward });
             self.tick += self.rng.random_range(1.0..=longest) as u32;
             eighths += if self.rng.random_bool(0.85) { turn } else { -turn };

@@ -6,10 +6,10 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::aim::{Anchor, Nudge};
+use super::aim::{Anchor, Offset};
 use super::layout::Layout;
 use super::routine::Routine;
-use super::{Field, Rng};
+use super::{Rng, SearchSpace};
 use crate::scenario::Verb;
 
 /// The most bodies that a branch may have at once.
@@ -20,7 +20,7 @@ pub(super) struct Swarm {
     pub verbs: Vec<Verb>,
     pub layouts: Vec<Layout>,
     pub anchors: Vec<Anchor>,
-    pub nudges: Vec<Nudge>,
+    pub offsets: Vec<Offset>,
     /// The one team of every spawn, in a branch where nobody fights.
     pub team: Option<u32>,
     pub routines: Vec<Routine>,
@@ -43,20 +43,20 @@ fn some_of<T: Copy>(rng: &mut Rng, all: &[T]) -> Vec<T> {
 }
 
 /// A round length from half a radius to sixteen, or an even part of the world's.
-fn lattice(field: &Field, rng: &mut Rng) -> f64 {
-    let about = field.radius * 0.5 * 32_f64.powf(rng.random());
+fn lattice(space: &SearchSpace, rng: &mut Rng) -> f64 {
+    let about = space.radius * 0.5 * 32_f64.powf(rng.random());
     let decade = 10_f64.powf(about.log10().floor());
-    let width = field.world().bounds.size().x;
+    let width = space.world().bounds.size().x;
     let choices =
         [about.log2().round().exp2(), (about / decade).round() * decade, width / (width / about).round().max(1.0)];
-    choices[rng.random_range(0..choices.len())].max(field.grain)
+    choices[rng.random_range(0..choices.len())].max(space.grain)
 }
 
 impl Swarm {
     /// Some are narrow, and the rest broad. Where `failing`, a share of the edges, is high, a crowd only
     /// meets the common bugs again, so more are a few bodies, which can get past them to a rare one.
-    pub fn new(field: &Field, rng: &mut Rng, failing: f64) -> Self {
-        let narrow = Self::narrow(field, rng);
+    pub fn new(space: &SearchSpace, rng: &mut Rng, failing: f64) -> Self {
+        let narrow = Self::narrow(space, rng);
         if rng.random_bool((2.0 * failing).min(0.75)) {
             return Self { most_bodies: narrow.most_bodies.min(rng.random_range(2..=3)), ..narrow };
         } else if rng.random_bool(0.4) {
@@ -64,8 +64,8 @@ impl Swarm {
         }
         // Single bodies of every kind in one run share the cost of its ticks, and meet in ways that nobody planned.
         let most_moves = (5 * (narrow.most_bodies as u32 + 2) / 2).min(24);
-        let all = Self::uniform(field);
-        let fixed = field.fixed_kinds.iter().cycle().take(field.mobile_kinds.len() / 6);
+        let all = Self::uniform(space);
+        let fixed = space.fixed_kinds.iter().cycle().take(space.mobile_kinds.len() / 6);
         Self {
             kinds: all.kinds.iter().chain(fixed).copied().collect(),
             verbs: all.verbs,
@@ -75,7 +75,7 @@ impl Swarm {
                 .chain([Anchor::Body, Anchor::Used, Anchor::Used])
                 .chain(Anchor::ALL)
                 .collect(),
-            nudges: [Nudge::None; 3].into_iter().chain(Nudge::ALL).collect(),
+            offsets: [Offset::None; 3].into_iter().chain(Offset::ALL).collect(),
             routines: if rng.random_bool(0.25) { narrow.routines } else { vec![Routine::Clearing] },
             most_bodies: all.most_bodies.min(narrow.most_bodies + 2).min(16),
             most_moves,
@@ -84,12 +84,12 @@ impl Swarm {
         }
     }
 
-    fn narrow(field: &Field, rng: &mut Rng) -> Self {
-        let world = field.world();
-        let mut kinds = some_of(rng, &field.mobile_kinds);
+    fn narrow(space: &SearchSpace, rng: &mut Rng) -> Self {
+        let world = space.world();
+        let mut kinds = some_of(rng, &space.mobile_kinds);
         if rng.random_bool(0.5) || kinds.is_empty() {
             // Up to as many as the mobile ones, however few fixed kinds there are.
-            let (fixed, count) = (some_of(rng, &field.fixed_kinds), rng.random_range(1..=kinds.len().max(1)));
+            let (fixed, count) = (some_of(rng, &space.fixed_kinds), rng.random_range(1..=kinds.len().max(1)));
             kinds.extend(fixed.iter().cycle().take(count));
         }
         let moves_bodies = |verb| matches!(verb, Verb::Spawn | Verb::Goto | Verb::Steer);
@@ -103,23 +103,23 @@ impl Swarm {
             verbs,
             layouts: some_of(rng, &Layout::ALL),
             anchors: some_of(rng, &Anchor::ALL),
-            nudges: some_of(rng, &Nudge::ALL),
+            offsets: some_of(rng, &Offset::ALL),
             team: rng.random_bool(0.3).then(|| rng.random_range(0..world.teams)),
             routines: some_of(rng, &Routine::ALL),
-            lattice: rng.random_bool(0.35).then(|| lattice(field, rng)),
+            lattice: rng.random_bool(0.35).then(|| lattice(space, rng)),
             most_bodies: crowd.min(*CROWDS.choose_weighted(rng, weight).unwrap_or(&8)).max(1),
             most_moves: 6,
             pause_chance: 0.5,
             spawn_chance: 0.4,
-            horizon_ticks: field.horizon_ticks * if rng.random_bool(0.1) { 4 } else { 1 },
+            horizon_ticks: space.horizon_ticks * if rng.random_bool(0.1) { 4 } else { 1 },
         }
     }
 
     /// Everything, evenly, with no aim.
-    pub fn uniform(field: &Field) -> Self {
-        let world = field.world();
+    pub fn uniform(space: &SearchSpace) -> Self {
+        let world = space.world();
         Self {
-            kinds: [&field.mobile_kinds[..], &field.fixed_kinds].concat(),
+            kinds: [&space.mobile_kinds[..], &space.fixed_kinds].concat(),
             verbs: world
                 .events
                 .iter()
@@ -128,7 +128,7 @@ impl Swarm {
                 .collect(),
             layouts: vec![Layout::Single],
             anchors: vec![Anchor::Anywhere],
-            nudges: vec![Nudge::None],
+            offsets: vec![Offset::None],
             team: None,
             routines: Vec::new(),
             lattice: None,
@@ -136,7 +136,7 @@ impl Swarm {
             most_moves: 24,
             pause_chance: 0.5,
             spawn_chance: 0.3,
-            horizon_ticks: field.horizon_ticks,
+            horizon_ticks: space.horizon_ticks,
         }
     }
 }

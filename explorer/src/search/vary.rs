@@ -2,15 +2,15 @@
 
 use rand::RngExt;
 
-use super::compose::Composer;
+use super::generator::Generator;
 use crate::scenario::{Action, Point};
 
-impl Composer<'_> {
-    /// Changes one of the events from place `first` on. None moves before the composer's tick.
+impl Generator<'_> {
+    /// Changes one of the events from place `first` on. None moves before the generator's tick.
     pub fn vary(&mut self, first: usize) -> Option<()> {
         let place = (first < self.events.len()).then(|| self.rng.random_range(first..self.events.len()))?;
-        let (mut event, field) = (self.events[place].clone(), self.field);
-        let shift = self.direction() * self.scale(field.grain.max(field.radius / 1000.0), 8.0 * field.radius);
+        let (mut event, space) = (self.events[place].clone(), self.space);
+        let shift = self.direction() * self.scale(space.grain.max(space.radius / 1000.0), 8.0 * space.radius);
         match (self.rng.random_range(0..8), &mut event.action) {
             (0, _) => {
                 let name = self
@@ -25,24 +25,24 @@ impl Composer<'_> {
             }
             (1 | 2, action) => {
                 let last =
-                    field.world().spawn_until.filter(|_| matches!(action, Action::Spawn { .. })).unwrap_or(u32::MAX);
+                    space.world().spawn_until.filter(|_| matches!(action, Action::Spawn { .. })).unwrap_or(u32::MAX);
                 let [earliest, latest] = [self.events[..place].last(), self.events.get(place + 1)]
                     .map(|other| other.map(|other| other.tick));
                 let moved = event.tick.saturating_add_signed(self.rng.random_range(-4..=4));
                 event.tick = moved.min(latest.unwrap_or(u32::MAX)).min(last).max(earliest.unwrap_or(0)).max(self.tick);
             }
             (choice, Action::Spawn { kind, at, .. }) => {
-                let new_kind = if choice == 3 { self.kind()? } else { field.world().kinds.get_index_of(kind)? };
-                *at = field.spawn_point(new_kind, *at + if choice == 3 { Point::ZERO } else { shift })?;
-                *kind = field.rules.stage.kinds[new_kind].name.clone();
+                let new_kind = if choice == 3 { self.kind()? } else { space.world().kinds.get_index_of(kind)? };
+                *at = space.spawn_point(new_kind, *at + if choice == 3 { Point::ZERO } else { shift })?;
+                *kind = space.config.world_index.kinds[new_kind].name.clone();
             }
-            (_, Action::Goto { to, .. }) => *to = field.snapped_into(field.world().bounds, *to + shift),
+            (_, Action::Goto { to, .. }) => *to = space.snapped_into(space.world().bounds, *to + shift),
             (_, Action::Push { by: vector, .. } | Action::Steer { toward: vector, .. }) => {
-                let changed = (*vector + shift).snapped(field.grain);
-                *vector = (changed.length() < field.world().bounds.size().length()).then_some(changed)?;
+                let changed = (*vector + shift).snapped(space.grain);
+                *vector = (changed.length() < space.world().bounds.size().length()).then_some(changed)?;
             }
             (_, Action::Act { action, value, .. }) => {
-                let [least, most] = field.world().actions[&*action];
+                let [least, most] = space.world().actions[&*action];
                 *value = (*value + self.pick(&[-1.0, 1.0])?).clamp(least, most);
             }
             (_, Action::Remove { .. }) => {}

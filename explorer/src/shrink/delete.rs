@@ -43,9 +43,9 @@ impl Shrinker<'_> {
     }
 
     fn delete_a_pair(&mut self) -> Result<bool> {
-        const MOST_EVENTS: usize = 8;
+        const MAX_EVENTS: usize = 8;
         let count = self.best.scenario.events.len();
-        for second in (1..count).filter(|_| count <= MOST_EVENTS) {
+        for second in (1..count).filter(|_| count <= MAX_EVENTS) {
             let less_one = self.best.scenario.without(second..second + 1);
             for first in 0..second.min(less_one.events.len()) {
                 if self.attempt_smaller(less_one.without(first..first + 1))? {

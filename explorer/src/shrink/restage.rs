@@ -21,7 +21,7 @@ impl Shrinker<'_> {
         let old = self.best.clone();
         let (ticks, count, fixed) = (old.scenario.ticks, old.scenario.events.len(), self.fixed_spawns());
         if !old.violation.has_exact_tick()
-            || !self.field.world().takes(Verb::Spawn)
+            || !self.space.world().takes(Verb::Spawn)
             || ticks < SHORT_TICKS && count <= 2 && fixed == 0
         {
             return Ok(false);
@@ -35,7 +35,7 @@ impl Shrinker<'_> {
             let candidate = self.starting_at(&old.scenario, &frames[0], frame);
             // A clock that was running toward a limit starts again.
             let latest =
-                ticks.min(ticks - frame.tick + self.field.rules.limits.stuck_ticks as u32) + super::LATENESS_TICKS;
+                ticks.min(ticks - frame.tick + self.space.config.limits.stuck_ticks as u32) + super::LATENESS_TICKS;
             if candidate.events.len() <= 2 * count + 8 && self.attempt_by(candidate, latest)? {
                 self.delete_events()?;
                 let (new_ticks, new_count) = (self.best.scenario.ticks, self.best.scenario.events.len());
@@ -51,7 +51,7 @@ impl Shrinker<'_> {
     }
 
     fn fixed_spawns(&self) -> usize {
-        let is_fixed = |kind| self.field.world().kinds.get(kind).is_some_and(Kind::is_fixed);
+        let is_fixed = |kind| self.space.world().kinds.get(kind).is_some_and(Kind::is_fixed);
         self.best
             .scenario
             .events
@@ -62,7 +62,7 @@ impl Shrinker<'_> {
 
     /// A scenario that sets `frame` up at tick 0 and goes on as `old` did.
     fn starting_at(&self, old: &Scenario, first: &Frame, frame: &Frame) -> Scenario {
-        let (field, world) = (self.field, self.field.world());
+        let (space, world) = (self.space, self.space.world());
         let is_in = |frame: &Frame, id| frame.bodies.iter().any(|body| body.id == id);
         let fallen = first.bodies.iter().filter(|body| !is_in(frame, body.id) && world.takes(Verb::Remove));
         let mut actions: Vec<_> = fallen.filter_map(|body| Some(Action::Remove { body: body.name.clone()? })).collect();
@@ -70,7 +70,7 @@ impl Shrinker<'_> {
         for body in frame.bodies.iter().filter(|body| !is_in(first, body.id)) {
             let name = body.name.clone().unwrap_or_else(|| format_smolstr!("born{}-{}", frame.tick, body.id));
             if world.kinds.get(&body.kind).is_some_and(|kind| kind.spawn) && !names.contains(&name) {
-                let (team, at) = (body.team.unwrap_or(0).min(world.teams - 1), body.at.snapped(field.grain));
+                let (team, at) = (body.team.unwrap_or(0).min(world.teams - 1), body.at.snapped(space.grain));
                 actions.push(Action::Spawn { kind: body.kind.clone(), team, at, name: Some(name.clone()) });
                 names.push(name);
             }

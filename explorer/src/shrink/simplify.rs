@@ -21,10 +21,10 @@ impl Shrinker<'_> {
 
     /// Rounds each coordinate, with all that equal it or its negative, so that symmetry is kept.
     pub(super) fn round_points(&mut self) -> Result<bool> {
-        let size = self.field.world().bounds.size();
+        let size = self.space.world().bounds.size();
         let coarsest = (size.x.max(size.y) / 8.0).log10().floor() as i32;
         let grains =
-            (-30..=coarsest).rev().map(|power| 10_f64.powi(power)).take_while(|&grain| grain > self.field.grain * 1.5);
+            (-30..=coarsest).rev().map(|power| 10_f64.powi(power)).take_while(|&grain| grain > self.space.grain * 1.5);
         let axes: [fn(&mut Point) -> &mut f64; 2] = [|point| &mut point.x, |point| &mut point.y];
         let mut has_rounded = false;
         for grain in grains.take(4) {
@@ -51,7 +51,7 @@ impl Shrinker<'_> {
 
     /// Tries the world's first kind in place of each other one, so that an odd kind that stays matters.
     pub(super) fn plain_kinds(&mut self) -> Result<bool> {
-        let (world, mut has_changed) = (self.field.world(), false);
+        let (world, mut has_changed) = (self.space.world(), false);
         let mut used = Vec::new();
         self.changed(|action| {
             used.extend(if let Action::Spawn { kind, .. } = action { Some(kind.clone()) } else { None })
@@ -72,13 +72,14 @@ impl Shrinker<'_> {
 
     /// Calls the spawned bodies a, b, c …
     pub(super) fn rename(&mut self) -> Result<()> {
-        let standing = &self.field.standing;
+        let initial_names = &self.space.initial_names;
         let letters = ('a'..='z')
             .map(|letter| format_smolstr!("{letter}"))
             .chain((27..).map(|number| format_smolstr!("n{number}")));
         let spawns = self.best.scenario.events.iter().filter(|event| event.action.verb() == Verb::Spawn);
         let old_names = spawns.filter_map(|event| event.action.body().cloned());
-        let names: FxHashMap<Name, Name> = old_names.zip(letters.filter(|name| !standing.contains(name))).collect();
+        let names: FxHashMap<Name, Name> =
+            old_names.zip(letters.filter(|name| !initial_names.contains(name))).collect();
         let renamed = self.changed(|action| {
             action.body_mut().into_iter().for_each(|body| *body = names.get(body).unwrap_or(body).clone());
         });

@@ -13,7 +13,7 @@ use crate::scenario::{json, number};
 /// The version of findings and run records that this release writes.
 pub(super) const FORMAT: u32 = 1;
 
-const LONGEST_LINE: usize = 120;
+const MAX_LINE_WIDTH: usize = 120;
 
 /// Looks at the version before anything else, since a newer file may differ in any way.
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
@@ -45,7 +45,7 @@ fn indented(value: &Value, margin: &str) -> String {
     let (inner, line) = (format!("{margin}  "), value.to_string());
     let lines = |items: Vec<String>| items.iter().map(|item| format!("\n{inner}{item}")).join(",") + "\n" + margin;
     match value {
-        _ if margin.len() + line.len() <= LONGEST_LINE && !margin.is_empty() => line,
+        _ if margin.len() + line.len() <= MAX_LINE_WIDTH && !margin.is_empty() => line,
         Value::Array(items) => format!("[{}]", lines(items.iter().map(|item| indented(item, &inner)).collect())),
         Value::Object(fields) => {
             let field =

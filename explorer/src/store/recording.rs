@@ -12,7 +12,7 @@ use crate::engine::{Frame, World, line};
 use crate::frames::Trace;
 
 /// Frames past this size are hashed but not kept.
-const MOST_KEPT_BYTES: usize = 32 << 20;
+const MAX_KEPT_BYTES: usize = 32 << 20;
 
 /// A trace, and a second one for a failure across runs.
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Recording {
         if run == 0 {
             self.hash.update(&trace[start..]);
         }
-        trace.truncate(if start > MOST_KEPT_BYTES { start } else { trace.len() });
+        trace.truncate(if start > MAX_KEPT_BYTES { start } else { trace.len() });
     }
 
     pub fn hash(&self) -> String {

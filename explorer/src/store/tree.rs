@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::{Reports, write_atomically};
 use crate::engine::{Body, Subject, World};
-use crate::search::{CoverageMap, Edge, Field};
+use crate::search::{CoverageMap, Edge, SearchSpace};
 
 /// Coordinates are stored as this many parts of the bounds.
 const PARTS: f64 = 9999.0;
@@ -98,7 +98,7 @@ impl TreeLog {
         reports: &Reports,
         run: &str,
         engine: &Subject,
-        field: &Field,
+        space: &SearchSpace,
         standing: &[Body],
         most_edges: u64,
     ) -> Result<Self> {
@@ -110,9 +110,9 @@ impl TreeLog {
                 TreeHead {
                     run: run.into(),
                     engine: engine.clone(),
-                    world: field.world().clone(),
+                    world: space.world().clone(),
                     standing: standing.into(),
-                    coverage: field.coverage.blank(&field.rules.stage),
+                    coverage: space.coverage.blank(&space.config.world_index),
                     chunks: 0,
                     kept_edges: 0,
                     grown_edges: 0,
@@ -142,14 +142,14 @@ impl TreeLog {
         self.head.kept_edges += (self.pending.len() - before) as u64;
     }
 
-    pub fn flush(&mut self, field: &Field, is_growing: bool) -> Result<()> {
+    pub fn flush(&mut self, space: &SearchSpace, is_growing: bool) -> Result<()> {
         let edges = std::mem::take(&mut self.pending);
         // A later run that shares the folder has taken it over.
         if TreeHead::read(&self.folder).is_some_and(|head| head.run != self.head.run) {
             return Ok(());
         }
         if !edges.is_empty() {
-            let (bounds, size, chunk) = (field.world().bounds, field.world().bounds.size(), self.head.chunks);
+            let (bounds, size, chunk) = (space.world().bounds, space.world().bounds.size(), self.head.chunks);
             let ends = edges.iter().flat_map(|edge| edge.line).map(|end| bounds.nearest(end) - bounds.low);
             let lines: Vec<_> = ends
                 .flat_map(|end| [end.x / size.x, end.y / size.y])
@@ -169,7 +169,7 @@ impl TreeLog {
             }
             self.head.chunks += 1;
         }
-        field.coverage.add_to(&mut self.head.coverage);
+        space.coverage.add_to(&mut self.head.coverage);
         self.head.is_growing = is_growing;
         self.head.save(&self.folder)
     }

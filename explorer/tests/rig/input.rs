@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::process::Stdio;
 
-use jostle::capacity::{MOST_BYTES, MOST_EVENTS, MOST_TICKS, MOST_VALUES};
+use jostle::capacity::{MAX_BYTES, MAX_EVENTS, MAX_TICKS, MAX_VALUES};
 
 use super::*;
 
@@ -117,9 +117,9 @@ fn input_past_a_limit_is_refused() {
     let desk = Desk::new();
     let removal = r#"{"tick": 0, "do": "remove", "body": "left0"}"#;
     for text in [
-        format!("{{\"ticks\": {}}}", MOST_TICKS + 1),
-        scenario(&vec![removal; MOST_EVENTS + 1]),
-        " ".repeat(MOST_BYTES + 1),
+        format!("{{\"ticks\": {}}}", MAX_TICKS + 1),
+        scenario(&vec![removal; MAX_EVENTS + 1]),
+        " ".repeat(MAX_BYTES + 1),
     ] {
         desk.write("huge.json", text).jostle("run huge.json").is(2, "over the limit");
     }
@@ -135,7 +135,7 @@ fn input_past_a_limit_is_refused() {
         .is(2, "recursion limit");
     desk.write(
         "t.jsonl",
-        format!("{world}\n{{\"tick\": 0, \"bodies\": [], \"events\": [{}0]}}\n", "0,".repeat(MOST_VALUES)),
+        format!("{world}\n{{\"tick\": 0, \"bodies\": [], \"events\": [{}0]}}\n", "0,".repeat(MAX_VALUES)),
     );
     desk.jostle("check t.jsonl").is(2, "values");
     for (count, cause) in [(100_001, "bodies"), (5000, "pairs")] {

@@ -175,9 +175,9 @@ impl<'a> Terrain<'a> {
 
     /// How far the troop can move from `at`, any way, and touch no disc. Negative under one.
     pub fn clearance(self, at: Point) -> i32 {
-        const FARTHEST_LOOK: i32 = 6000;
+        const MAX_LOOK: i32 = 6000;
         let gap = |disc: Disc| if disc.covers(at) { -1 } else { (at.distance(disc.at) - disc.radius - 1).max(0) };
-        self.discs_round(at, FARTHEST_LOOK).map(gap).fold(FARTHEST_LOOK, i32::min)
+        self.discs_round(at, MAX_LOOK).map(gap).fold(MAX_LOOK, i32::min)
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use crate::geometry::{Point, Segment, Vector, squared};
 
 /// The lanes may send a troop this many of its radii further than the shortest way, and no more.
 /// It matters only on bridges much wider than the default.
-const LONGEST_EXCESS_RADII: i32 = 3;
+const MAX_EXCESS_RADII: i32 = 3;
 
 /// The taut line over one bridge: the start, up to two corners, and the end.
 struct Crossing {
@@ -76,8 +76,7 @@ impl Trip<'_> {
         if self.faults.has(Fault::BridgeDither) {
             return (2 * taut_length - 4 * to_entry).max(0);
         }
-        let lane_excess =
-            (to_entry + 2 * layout.bank + from_exit - taut_length).clamp(0, LONGEST_EXCESS_RADII * radius);
+        let lane_excess = (to_entry + 2 * layout.bank + from_exit - taut_length).clamp(0, MAX_EXCESS_RADII * radius);
         // A goal that wanders along the line of a tie must not turn the troop to and fro.
         let change_of_mind = self.bridge.is_some_and(|last| usize::from(last) != number);
         lane_excess + if change_of_mind { radius } else { 0 }

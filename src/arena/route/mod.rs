@@ -72,7 +72,7 @@ impl Arena {
             self.decide(index);
         }
         let body = &self.bodies[index];
-        let line = match self.scars.stale_route {
+        let line = match self.fault_state.stale_route {
             Some((id, old_goal)) if self.faults.has(Fault::StaleRoute) && id == body.id => old_goal - body.at,
             _ => body.plan.corner.unwrap_or(body.destination()) - body.at,
         };

@@ -6,16 +6,16 @@ use super::files::Files;
 use super::row::{Row, rows};
 use super::settings::{Settings, Units};
 use crate::DataError;
-use crate::grid::LONGEST_SEARCH;
+use crate::grid::MAX_SEARCH_LENGTH;
 
 // Each limit keeps the products that the figure enters inside their integer type.
 const WIDEST: i32 = 5000;
 const HEAVIEST: i32 = 10_000;
 const FASTEST: i32 = 10_000;
-const MOST_POINTS: i32 = 1_000_000_000;
-const LONGEST_MS: i32 = 1_000_000_000;
+const MAX_POINTS: i32 = 1_000_000_000;
+const MAX_MS: i32 = 1_000_000_000;
 const LARGEST_BROOD: i32 = 100;
-const MOST_KINDS: usize = 10_000;
+const MAX_KINDS: usize = 10_000;
 
 /// Names a [`Kind`] within one set of [`Rules`](super::Rules).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,7 @@ pub enum Layer {
     Jump,
 }
 
-/// The figures that all bodies of a kind share.
+/// The parameters that all bodies of a kind share.
 #[derive(Clone, Debug)]
 pub struct Kind {
     /// In snake case.
@@ -136,8 +136,8 @@ pub(super) fn read_all(files: &Files, settings: &Settings) -> Result<(Vec<Kind>,
     let towers = all.len();
     all.extend(rows(&files.characters, &files.characters.content)?);
     all.extend(rows(&files.buildings, &files.buildings.content)?);
-    if let Some(row) = all.get(MOST_KINDS) {
-        return Err(row.error("name", format!("there may be at most {MOST_KINDS} kinds")));
+    if let Some(row) = all.get(MAX_KINDS) {
+        return Err(row.error("name", format!("there may be at most {MAX_KINDS} kinds")));
     }
 
     let (mut kinds, mut kept_rows) = (Vec::<Kind>::new(), Vec::new());
@@ -161,7 +161,7 @@ pub(super) fn read_all(files: &Files, settings: &Settings) -> Result<(Vec<Kind>,
     }
     for (kind, row) in kinds.iter_mut().zip(kept_rows).skip(towers) {
         let brood = |name: &str, count: &str, distance: &str| -> Result<_, DataError> {
-            let (count, distance) = (row.figure(count, LARGEST_BROOD)?, row.figure(distance, LONGEST_SEARCH)?);
+            let (count, distance) = (row.figure(count, LARGEST_BROOD)?, row.figure(distance, MAX_SEARCH_LENGTH)?);
             let id = row.follow(name, &all)?.and_then(|child| ids.get(&child.name)).filter(|_| count > 0);
             Ok(id.map(|&kind| Brood { kind, count, distance }))
         };
@@ -174,22 +174,22 @@ pub(super) fn read_all(files: &Files, settings: &Settings) -> Result<(Vec<Kind>,
 
 impl Tables<'_> {
     fn ticks(&self, row: &Row, field: &str) -> Result<i32, DataError> {
-        Ok(self.units.ticks(row.figure(field, LONGEST_MS)?))
+        Ok(self.units.ticks(row.figure(field, MAX_MS)?))
     }
 
     fn kind(&self, row: &Row, is_tower: bool) -> Result<Kind, DataError> {
         let table_speed = if is_tower { 0 } else { row.figure("speed", FASTEST)? };
         let flies = table_speed > 0 && row.figure("flying_height", i32::MAX)? > 0;
-        let range = row.figure("range", LONGEST_SEARCH)?;
-        let sight = Some(row.figure("sight_range", LONGEST_SEARCH)?).filter(|&sight| sight > 0);
+        let range = row.figure("range", MAX_SEARCH_LENGTH)?;
+        let sight = Some(row.figure("sight_range", MAX_SEARCH_LENGTH)?).filter(|&sight| sight > 0);
         let sight = sight.unwrap_or(self.units.default_sight).max(range);
-        let deploy_ms = row.optional("deploy_time", 0..=LONGEST_MS)?;
+        let deploy_ms = row.optional("deploy_time", 0..=MAX_MS)?;
         let (windup_ticks, cycle_ticks) = (self.ticks(row, "load_time")?, self.ticks(row, "hit_speed")?);
         let blow = self.blow(row)?;
         let is_armed = table_speed > 0 || blow.damage > 0;
         Ok(Kind {
             name: row.name.clone(),
-            hp: row.level("hitpoints_per_level", self.units.level_index, MOST_POINTS)?,
+            hp: row.level("hitpoints_per_level", self.units.level_index, MAX_POINTS)?,
             radius: row.figure("collision_radius", WIDEST)?,
             speed: self.units.speed(table_speed).max(table_speed.min(1)),
             layer: if flies { Layer::Air } else { Layer::Ground },
@@ -210,8 +210,8 @@ impl Tables<'_> {
             hits_only_buildings: row.flag("target_only_buildings")?,
             blow,
             death_blow: Blow {
-                splash: row.figure("death_damage_radius", LONGEST_SEARCH)?,
-                knockback: row.figure("death_push_back", LONGEST_SEARCH)?,
+                splash: row.figure("death_damage_radius", MAX_SEARCH_LENGTH)?,
+                knockback: row.figure("death_push_back", MAX_SEARCH_LENGTH)?,
                 ..Blow::default()
             },
             brood: None,
@@ -221,18 +221,18 @@ impl Tables<'_> {
     }
 
     fn blow(&self, row: &Row) -> Result<Blow, DataError> {
-        let damage = |row: &Row| row.level("damage_per_level", self.units.level_index, MOST_POINTS);
+        let damage = |row: &Row| row.level("damage_per_level", self.units.level_index, MAX_POINTS);
         let mut blow = Blow {
             damage: damage(row)?,
-            splash: row.figure("area_damage_radius", LONGEST_SEARCH)?,
+            splash: row.figure("area_damage_radius", MAX_SEARCH_LENGTH)?,
             splashes_round_self: row.flag("self_as_aoe_center")?,
             ..Blow::default()
         };
         let Some(shot) = row.follow("projectile", &self.projectiles)? else { return Ok(blow) };
         blow.damage = blow.damage.max(damage(shot)?);
         blow.projectile_speed = shot.figure("speed", FASTEST)? * self.units.projectile_speed_percent / 100;
-        blow.splash = blow.splash.max(shot.figure("radius", LONGEST_SEARCH)?);
-        blow.knockback = shot.figure("pushback", LONGEST_SEARCH)?;
+        blow.splash = blow.splash.max(shot.figure("radius", MAX_SEARCH_LENGTH)?);
+        blow.knockback = shot.figure("pushback", MAX_SEARCH_LENGTH)?;
         if let Some(buff) = shot.follow("target_buff", &self.buffs)? {
             // A full stop is a stun, which is not modelled: a troop that walks must get somewhere.
             let change = buff.optional("speed_multiplier", -1000..=1000)?.unwrap_or(0);

@@ -4,7 +4,7 @@ use super::settings::Settings;
 use crate::data::{DataError, File};
 use crate::geometry::{Point, Rect};
 
-const MOST_BRIDGES: usize = 200;
+const MAX_BRIDGES: usize = 200;
 
 /// The range of x that a bridge covers, edges included.
 #[derive(Clone, Copy, Debug)]
@@ -34,8 +34,8 @@ impl Layout {
         let span = |x: i32, width: i32| Bridge { left: x - width / 2, right: x + width / 2 };
         let mut bridges: Vec<_> = settings.bridges.iter().map(|bridge| span(bridge.x, bridge.width)).collect();
         bridges.sort_by_key(|bridge| bridge.left);
-        if !(1..=MOST_BRIDGES).contains(&bridges.len()) {
-            return Err(file.error("bridges", format!("there must be 1 to {MOST_BRIDGES}")));
+        if !(1..=MAX_BRIDGES).contains(&bridges.len()) {
+            return Err(file.error("bridges", format!("there must be 1 to {MAX_BRIDGES}")));
         }
         if bridges.iter().any(|bridge| bridge.left < -width || bridge.right > width) {
             return Err(file.error("bridges", "one lies outside the arena"));

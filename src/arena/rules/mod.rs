@@ -1,4 +1,4 @@
-//! The arena's figures, read from JSON and checked once, so that a tick need check nothing.
+//! The arena's parameters, read from JSON and checked once, so that a tick need check nothing.
 
 mod files;
 mod kind;
@@ -100,7 +100,7 @@ impl Rules {
         (0..).map(KindId).zip(&self.kinds)
     }
 
-    /// The figures of one kind.
+    /// The parameters of one kind.
     #[inline]
     pub fn kind(&self, id: KindId) -> &Kind {
         &self.kinds[id.index()]

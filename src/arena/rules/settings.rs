@@ -3,18 +3,18 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::data::{DataError, File, figures};
+use crate::data::{DataError, File, parameters};
 use crate::geometry::Point;
 
 /// Keeps the cross product of any two lines in the arena inside 64 bits, with room to spare.
-const LONGEST_HALF_SIDE: i32 = 1_000_000;
-const MOST_TICKS: i32 = 100_000_000;
+const MAX_HALF_SIDE: i32 = 1_000_000;
+const MAX_TICKS: i32 = 100_000_000;
 
-figures! {
+parameters! {
     Settings {
-        half_width: 1000..=LONGEST_HALF_SIDE,
-        half_height: 1000..=LONGEST_HALF_SIDE,
-        river_half_width: 1..=LONGEST_HALF_SIDE,
+        half_width: 1000..=MAX_HALF_SIDE,
+        half_height: 1000..=MAX_HALF_SIDE,
+        river_half_width: 1..=MAX_HALF_SIDE,
     } and {
         bridges: Vec<BridgeSetting>,
         /// Team 0's. Team 1 gets their mirror image.
@@ -26,15 +26,15 @@ figures! {
     }
 }
 
-figures! {
+parameters! {
     BridgeSetting {
-        x: -1_000_000..=LONGEST_HALF_SIDE,
-        width: 100..=2 * LONGEST_HALF_SIDE,
+        x: -1_000_000..=MAX_HALF_SIDE,
+        width: 100..=2 * MAX_HALF_SIDE,
     }
 }
 
-figures! {
-    /// How the tables' figures become the engine's.
+parameters! {
+    /// How the tables' parameters become the engine's.
     Units {
         tick_ms: 1..=1000,
         level_index: 0..=100,
@@ -49,19 +49,19 @@ figures! {
     }
 }
 
-figures! {
+parameters! {
     Clock {
-        overtime_tick: 1..=MOST_TICKS,
-        last_tick: 1..=MOST_TICKS,
+        overtime_tick: 1..=MAX_TICKS,
+        last_tick: 1..=MAX_TICKS,
         first_elixir: 0..=1000,
         most_elixir: 1..=1000,
         elixir_ticks: 1..=100_000,
-        double_elixir_tick: 0..=MOST_TICKS,
-        triple_elixir_tick: 0..=MOST_TICKS,
+        double_elixir_tick: 0..=MAX_TICKS,
+        triple_elixir_tick: 0..=MAX_TICKS,
     }
 }
 
-figures! {
+parameters! {
     Tuning {
         /// Lets a short-ranged troop strike what it touches.
         reach_past_contact: 10..=1000,

@@ -63,7 +63,7 @@ impl Simulation for Match {
         };
         World {
             solids: rules.layout().waters().iter().map(water).collect(),
-            kinds: rules.kinds().map(|(id, figures)| (self.kinds[id.index()].clone(), kind(figures))).collect(),
+            kinds: rules.kinds().map(|(id, parameters)| (self.kinds[id.index()].clone(), kind(parameters))).collect(),
             teams: 2,
             relocates: true,
             crowd_limit: Some(CROWD_LIMIT),

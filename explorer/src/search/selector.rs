@@ -9,41 +9,41 @@ use rstar::RTree;
 use rstar::primitives::GeomWithData;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Field, Rng};
-use crate::checks::Verdict;
+use super::{Rng, SearchSpace};
+use crate::checks::CheckResults;
 use crate::frames::{Scene, Track};
 use crate::scenario::{Name, Point, Verb};
 
 /// For each verb and sort of change.
-const MOST_POKES: u32 = 4;
-const MOST_LEADS: usize = 64;
+const MAX_PROBES: u32 = 4;
+const MAX_QUEUED: usize = 64;
 const TOURNAMENT: usize = 6;
 /// How often the way to a margin's lowest point is varied, unless that gives a lower one.
-const MOST_VARIATIONS: u32 = 48;
+const MAX_VARIATIONS: u32 = 48;
 /// The root's weight halves once a tree has this many vertices, so large trees go deep.
 const SHALLOW_VERTICES: u32 = 512;
 
 /// What to try from a vertex.
 #[derive(Clone, Copy)]
 pub(super) enum Intent {
-    Improvise,
+    Generate,
     /// Draw the focus toward a point.
     HeadFor(Point),
     /// Do this to the focus, at the moment when it has just changed.
-    Poke(Verb),
+    Probe(Verb),
     /// Play the way to this vertex again, slightly changed.
     Vary,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Lead {
+pub(super) struct Selection {
     pub vertex: usize,
     pub focus: Option<i64>,
     pub intent: Intent,
 }
 
 /// A vertex's claim to be chosen: the rarest thing about it.
-struct Claim {
+struct Candidate {
     vertex: usize,
     focus: i64,
     cell: u64,
@@ -58,7 +58,7 @@ struct Low {
     tries_left: u32,
 }
 
-pub(super) struct Guide {
+pub(super) struct Selector {
     /// How often each cell of place or behaviour has been seen.
     cells: FxHashMap<u64, u32>,
     /// The earliest tick at which each cell of ground was reached.
@@ -66,84 +66,84 @@ pub(super) struct Guide {
     places: RTree<GeomWithData<[f64; 2], (usize, i64)>>,
     /// The rig's margins are not here: their lows are mostly an engine's everyday behaviour.
     lows: IndexMap<Name, Low>,
-    claims: Vec<Claim>,
-    agenda: Vec<Lead>,
-    last: Option<Lead>,
+    candidates: Vec<Candidate>,
+    queue: Vec<Selection>,
+    last: Option<Selection>,
     /// The weights of the root, the nearest vertex, a rare one and the last one.
     weights: [u32; 4],
 }
 
-impl Guide {
-    pub fn new(field: &Field, rng: &mut Rng) -> Self {
+impl Selector {
+    pub fn new(space: &SearchSpace, rng: &mut Rng) -> Self {
         let mut weights = [48, 1, 4, 2].map(|weight| weight << rng.random_range(0..2));
-        if !field.world().spawn_areas.is_empty() {
+        if !space.world().spawn_areas.is_empty() {
             weights = [2, 8 * weights[1], weights[2], weights[3]];
         }
-        let (cells, arrivals, places, lows, claims, agenda, last) = Default::default();
-        Self { cells, arrivals, places, lows, claims, agenda, last, weights }
+        let (cells, arrivals, places, lows, candidates, queue, last) = Default::default();
+        Self { cells, arrivals, places, lows, candidates, queue, last, weights }
     }
 
-    pub fn choose(&mut self, field: &Field, rng: &mut Rng) -> Lead {
-        let lead = rng.random_bool(0.6).then(|| self.agenda.pop()).flatten();
+    pub fn choose(&mut self, space: &SearchSpace, rng: &mut Rng) -> Selection {
+        let lead = rng.random_bool(0.6).then(|| self.queue.pop()).flatten();
         let mut weights = self.weights;
-        weights[0] = (weights[0] * SHALLOW_VERTICES / (SHALLOW_VERTICES + self.claims.len() as u32)).max(2);
+        weights[0] = (weights[0] * SHALLOW_VERTICES / (SHALLOW_VERTICES + self.candidates.len() as u32)).max(2);
         let lead = lead.or_else(|| self.descend(rng));
         let lead = lead.or_else(|| match [0, 1, 2, 3].choose_weighted(rng, |&way| weights[way]) {
-            Ok(1) => self.nearest(field, rng),
+            Ok(1) => self.nearest(space, rng),
             Ok(2) => self.rare(rng),
             Ok(3) => self.last,
             _ => None,
         });
-        lead.unwrap_or(Lead { vertex: 0, focus: None, intent: Intent::Improvise })
+        lead.unwrap_or(Selection { vertex: 0, focus: None, intent: Intent::Generate })
     }
 
     /// Goes on down a margin that has been falling.
-    fn descend(&mut self, rng: &mut Rng) -> Option<Lead> {
+    fn descend(&mut self, rng: &mut Rng) -> Option<Selection> {
         let low =
             self.lows.values_mut().filter(|low| low.tries_left > 0).choose(rng).filter(|_| rng.random_bool(0.4))?;
         low.tries_left -= 1;
-        Some(Lead { vertex: low.vertex, focus: None, intent: Intent::Vary })
+        Some(Selection { vertex: low.vertex, focus: None, intent: Intent::Vary })
     }
 
     /// The step of a rapidly exploring random tree.
-    fn nearest(&self, field: &Field, rng: &mut Rng) -> Option<Lead> {
-        let anywhere = field.world().bounds.across(rng.random(), rng.random());
-        let sample = field.landmarks.choose(rng).copied().filter(|_| rng.random_bool(0.3)).unwrap_or(anywhere);
+    fn nearest(&self, space: &SearchSpace, rng: &mut Rng) -> Option<Selection> {
+        let anywhere = space.world().bounds.across(rng.random(), rng.random());
+        let sample = space.landmarks.choose(rng).copied().filter(|_| rng.random_bool(0.3)).unwrap_or(anywhere);
         let (vertex, body) = self.places.nearest_neighbor(&sample.into())?.data;
-        Some(Lead { vertex, focus: Some(body), intent: Intent::HeadFor(sample) })
+        Some(Selection { vertex, focus: Some(body), intent: Intent::HeadFor(sample) })
     }
 
     /// As in Go-Explore: the less a cell has been seen and tried, the likelier.
-    fn rare(&mut self, rng: &mut Rng) -> Option<Lead> {
-        let rivals = (0..TOURNAMENT.min(self.claims.len())).map(|_| rng.random_range(0..self.claims.len()));
-        let best =
-            rivals.min_by_key(|&rival| self.cells[&self.claims[rival].cell] + 2 * self.claims[rival].times_chosen)?;
-        let claim = &mut self.claims[best];
+    fn rare(&mut self, rng: &mut Rng) -> Option<Selection> {
+        let rivals = (0..TOURNAMENT.min(self.candidates.len())).map(|_| rng.random_range(0..self.candidates.len()));
+        let best = rivals
+            .min_by_key(|&rival| self.cells[&self.candidates[rival].cell] + 2 * self.candidates[rival].times_chosen)?;
+        let claim = &mut self.candidates[best];
         claim.times_chosen += 1;
-        Some(Lead { vertex: claim.vertex, focus: Some(claim.focus), intent: Intent::Improvise })
+        Some(Selection { vertex: claim.vertex, focus: Some(claim.focus), intent: Intent::Generate })
     }
 
-    /// Takes note of a new vertex. `cued` is the body whose doings ended its edge.
-    pub fn note(&mut self, field: &Field, vertex: usize, scene: &Scene, cued: Option<i64>) {
+    /// Takes note of a new vertex. `triggered_by` is the body whose doings ended its edge.
+    pub fn note(&mut self, space: &SearchSpace, vertex: usize, scene: &Scene, triggered_by: Option<i64>) {
         let mut rarest: Option<(u32, u64, i64)> = None;
         for track in scene.tracks.iter().filter(|track| !track.is_fixed) {
-            let ground = field.coverage.cell(track.now.at);
+            let ground = space.coverage.cell(track.now.at);
             let earliest = self.arrivals.entry(ground).or_insert(u32::MAX);
             if scene.tick < *earliest / 2 && track.name.is_some() {
                 self.places.insert(GeomWithData::new(track.now.at.into(), (vertex, track.id)));
                 *earliest = scene.tick;
             }
-            for cell in [FxBuildHasher.hash_one(ground), behaviour(field, track)] {
+            for cell in [FxBuildHasher.hash_one(ground), behaviour(space, track)] {
                 let seen = (self.count(cell), cell, track.id);
                 rarest = Some(rarest.map_or(seen, |rarest| rarest.min(seen)));
             }
         }
-        self.claims.extend(rarest.map(|(_, cell, focus)| Claim { vertex, focus, cell, times_chosen: 0 }));
-        let lead = |focus, intent| Lead { vertex, focus, intent };
-        self.last = Some(lead(cued, Intent::Improvise));
-        if let Some(track) = cued.and_then(|body| scene.track(body)) {
-            self.agenda.push(lead(cued, Intent::Improvise));
-            for &verb in field
+        self.candidates.extend(rarest.map(|(_, cell, focus)| Candidate { vertex, focus, cell, times_chosen: 0 }));
+        let lead = |focus, intent| Selection { vertex, focus, intent };
+        self.last = Some(lead(triggered_by, Intent::Generate));
+        if let Some(track) = triggered_by.and_then(|body| scene.track(body)) {
+            self.queue.push(lead(triggered_by, Intent::Generate));
+            for &verb in space
                 .world()
                 .events
                 .iter()
@@ -151,18 +151,18 @@ impl Guide {
             {
                 let tries =
                     self.count(FxBuildHasher.hash_one((verb, track.is_fixed, track.was.state, track.now.state)));
-                self.agenda.extend((tries <= MOST_POKES).then(|| lead(cued, Intent::Poke(verb))));
+                self.queue.extend((tries <= MAX_PROBES).then(|| lead(triggered_by, Intent::Probe(verb))));
             }
         }
-        self.agenda.drain(..self.agenda.len().saturating_sub(MOST_LEADS));
+        self.queue.drain(..self.queue.len().saturating_sub(MAX_QUEUED));
     }
 
     /// Takes note of the engine's own margins on the way to a vertex, which took this many events.
-    pub fn note_margins(&mut self, vertex: usize, events: usize, verdict: &Verdict) {
-        for (name, margin) in verdict.own_lowest() {
+    pub fn note_margins(&mut self, vertex: usize, events: usize, results: &CheckResults) {
+        for (name, margin) in results.own_lowest() {
             let low = self.lows.entry(name.clone()).or_insert(Low { margin, vertex, events, tries_left: 0 });
             if margin < low.margin {
-                *low = Low { margin, vertex, events, tries_left: MOST_VARIATIONS };
+                *low = Low { margin, vertex, events, tries_left: MAX_VARIATIONS };
             } else if margin == low.margin && events < low.events {
                 // With fewer events, more of the variations fall on the one that matters.
                 (low.vertex, low.events) = (vertex, events);
@@ -176,10 +176,10 @@ impl Guide {
 }
 
 /// What a body is doing, and what it touches.
-fn behaviour(field: &Field, track: &Track) -> u64 {
+fn behaviour(space: &SearchSpace, track: &Track) -> u64 {
     let pose = &track.now;
-    let is_at_solid = field.rules.stage.terrain(pose.layer).room(pose.at, pose.radius) < pose.radius;
-    let is_slow = track.stride < pose.speed / 2.0;
+    let is_at_solid = space.config.world_index.terrain(pose.layer).room(pose.at, pose.radius) < pose.radius;
+    let is_slow = track.step_length < pose.speed / 2.0;
     let crowding = (u32::from(pose.mobile_neighbours) + 1).ilog2();
     FxBuildHasher.hash_one((
         track.kind,

@@ -7,16 +7,16 @@ use minijinja::context;
 use minijinja::value::{Serde, Value};
 use serde::Serialize;
 
-use super::film::{Camera, Film};
 use super::replay_command;
 use super::templates::{render_value, script_json};
+use super::viewer_trace::{TraceRecorder, ViewerTrace};
 use crate::checks::{Invariant, Violation};
 use crate::store::{Finding, Recording, file_stem, pretty};
 
-pub(crate) struct Feature {
+pub(crate) struct ViewerPage {
     pub(super) title: String,
     /// A second is the other run of a failure across runs. A finding whose trace is gone has none.
-    pub(super) films: Vec<Film>,
+    pub(super) traces: Vec<ViewerTrace>,
     pub violations: Vec<Violation>,
     pub finding: Option<Finding>,
     /// Each with what it is for.
@@ -24,24 +24,27 @@ pub(crate) struct Feature {
 }
 
 #[derive(Serialize)]
-struct Reel<'a> {
-    films: &'a [Film],
+struct ViewerData<'a> {
+    traces: &'a [ViewerTrace],
     /// Each with the ids of its bodies as text.
     violations: Vec<(&'a Violation, Vec<String>)>,
 }
 
-impl Feature {
+impl ViewerPage {
     pub fn of_finding(path: &Path, finding: &Finding, recording: Recording) -> Result<Self> {
         let subject = Some(&finding.violation.invariant);
-        let cameras =
-            recording.traces()?.into_iter().flatten().map(|trace| Camera::of_trace(trace, &finding.limits, subject));
-        let mut films: Vec<_> = cameras.map(|camera| Ok(camera?.film)).collect::<Result<_>>()?;
-        films.iter_mut().skip(1).filter(|_| finding.violation.is(Invariant::Mirror)).for_each(Film::mirror);
+        let cameras = recording
+            .traces()?
+            .into_iter()
+            .flatten()
+            .map(|trace| TraceRecorder::of_trace(trace, &finding.limits, subject));
+        let mut traces: Vec<_> = cameras.map(|recorder| Ok(recorder?.trace)).collect::<Result<_>>()?;
+        traces.iter_mut().skip(1).filter(|_| finding.violation.is(Invariant::Mirror)).for_each(ViewerTrace::mirror);
         let (replay, step) =
             (replay_command(path, finding, None), if finding.engine.built_in { "" } else { " --break YOUR_STEP" });
         Ok(Self {
             title: format!("{} in {}", finding.violation.invariant, finding.engine.label()),
-            films,
+            traces,
             violations: vec![finding.violation.clone()],
             finding: Some(finding.clone()),
             commands: vec![
@@ -51,32 +54,32 @@ impl Feature {
         })
     }
 
-    pub fn of_run(path: &Path, camera: Camera, debug_command: Option<String>) -> Self {
+    pub fn of_run(path: &Path, recorder: TraceRecorder, debug_command: Option<String>) -> Self {
         let commands = debug_command
             .into_iter()
             .map(|command| ("Stop in the debugger, just before the last step", command))
             .collect();
         Self {
             title: file_stem(path),
-            films: vec![camera.film],
-            violations: camera.violations,
+            traces: vec![recorder.trace],
+            violations: recorder.violations,
             finding: None,
             commands,
         }
     }
 
     /// The viewer, with all that it needs inside it. In a reports folder it links to its neighbours.
-    pub fn page(&self, is_in_reports: bool) -> Result<String> {
+    pub fn html(&self, is_in_reports: bool) -> Result<String> {
         let ids = |violation: &Violation| violation.bodies.iter().map(i64::to_string).collect();
-        let reel = Reel {
-            films: &self.films,
+        let data = ViewerData {
+            traces: &self.traces,
             violations: self.violations.iter().map(|violation| (violation, ids(violation))).collect(),
         };
         let finding = self.finding.as_ref();
         let content = context! {
             title => self.title.as_str(),
-            has_film => self.films.first().is_some_and(|film| !film.shots.is_empty()),
-            reel => script_json(&reel)?,
+            has_trace => self.traces.first().is_some_and(|trace| !trace.frames.is_empty()),
+            data => script_json(&data)?,
             violations => Value::from(Serde(&self.violations)),
             commands => Value::from(Serde(&self.commands)),
             status => finding.map(|finding| finding.status.name()),

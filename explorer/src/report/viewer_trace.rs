@@ -9,19 +9,19 @@ use ordered_float::OrderedFloat;
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
-use crate::checks::{Judge, Rulebook, Verdict, Violation};
+use crate::checks::{CheckConfig, CheckResults, Checker, Violation};
 use crate::engine::{Applied, Checks, Frame, State, World};
 use crate::frames::Trace;
 use crate::scenario::number::Number;
 use crate::scenario::{Name, Point};
 
-/// Bodies in all frames together, which a browser still opens in seconds. Of a longer run, the film
+/// Bodies in all frames together, which a browser still opens in seconds. Of a longer run, the trace
 /// keeps the frames that lead to the first violation.
-const MOST_ROWS: usize = 2_000_000;
+const MAX_ROWS: usize = 2_000_000;
 
 /// What seldom changes about a body.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
-pub(super) struct Role {
+pub(super) struct BodyInfo {
     /// Text, since JavaScript's numbers cannot hold every id.
     #[serde(serialize_with = "as_text")]
     pub id: i64,
@@ -46,7 +46,7 @@ fn as_number<S: serde::Serializer>(value: &OrderedFloat<f64>, serializer: S) -> 
 /// A body in one frame.
 #[derive(Clone, Copy)]
 pub(super) struct Row {
-    pub role: usize,
+    pub info: usize,
     pub at: Point,
     pub state: State,
     pub hp: Option<f64>,
@@ -54,11 +54,11 @@ pub(super) struct Row {
 }
 
 #[derive(Serialize)]
-pub(super) struct Shot {
+pub(super) struct ViewerFrame {
     pub tick: u32,
     #[serde(serialize_with = "as_flat_list")]
     pub rows: Vec<Row>,
-    /// By their places in the film's list of invariants.
+    /// By their places in the trace's list of invariants.
     margins: Vec<(usize, f32)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     events: Vec<Applied>,
@@ -66,85 +66,92 @@ pub(super) struct Shot {
 
 /// Seven numbers a body, with `null` for what it does not have.
 fn as_flat_list<S: serde::Serializer>(rows: &[Row], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(rows.iter().flat_map(|&Row { role, at, state, hp, goal }| {
+    serializer.collect_seq(rows.iter().flat_map(|&Row { info, at, state, hp, goal }| {
         let goal = goal.unwrap_or(Point::new(f64::NAN, f64::NAN));
-        [role as f64, at.x, at.y, f64::from(state as u8), hp.unwrap_or(f64::NAN), goal.x, goal.y].map(Number)
+        [info as f64, at.x, at.y, f64::from(state as u8), hp.unwrap_or(f64::NAN), goal.x, goal.y].map(Number)
     }))
 }
 
 #[derive(Serialize)]
-pub(super) struct Film {
+pub(super) struct ViewerTrace {
     pub world: Arc<World>,
-    pub roles: IndexSet<Role, FxBuildHasher>,
-    pub shots: VecDeque<Shot>,
+    pub infos: IndexSet<BodyInfo, FxBuildHasher>,
+    pub frames: VecDeque<ViewerFrame>,
     invariants: IndexSet<Name>,
     /// Frames were left out at the start or the end.
     is_cut: bool,
 }
 
-/// Makes a film, a frame at a time.
-pub(crate) struct Camera {
-    pub(super) film: Film,
+/// Makes a trace, a frame at a time.
+pub(crate) struct TraceRecorder {
+    pub(super) trace: ViewerTrace,
     /// The first of each invariant and cause.
     pub violations: Vec<Violation>,
-    rules: Rulebook,
-    judge: Judge,
+    config: CheckConfig,
+    checker: Checker,
     /// The only invariant whose margins are wanted.
     subject: Option<Name>,
     rows: usize,
 }
 
-impl Camera {
+impl TraceRecorder {
     pub fn new(world: Arc<World>, limits: &Checks, subject: Option<&Name>) -> Result<Self> {
-        let ((roles, shots, invariants), rules) = (Default::default(), Rulebook::new(world.clone(), limits)?);
-        let film = Film { world, roles, shots, invariants, is_cut: false };
-        Ok(Self { film, violations: Vec::new(), rules, judge: Judge::default(), subject: subject.cloned(), rows: 0 })
+        let ((infos, frames, invariants), config) = (Default::default(), CheckConfig::new(world.clone(), limits)?);
+        let trace = ViewerTrace { world, infos, frames, invariants, is_cut: false };
+        Ok(Self {
+            trace,
+            violations: Vec::new(),
+            config,
+            checker: Checker::default(),
+            subject: subject.cloned(),
+            rows: 0,
+        })
     }
 
     pub fn of_trace(mut trace: Trace, limits: &Checks, subject: Option<&Name>) -> Result<Self> {
-        let mut camera = Self::new(trace.world.clone(), limits, subject)?;
+        let mut recorder = Self::new(trace.world.clone(), limits, subject)?;
         while let Some(frame) = trace.frame()? {
-            camera.shoot(&frame);
+            recorder.add_frame(&frame);
         }
-        Ok(camera)
+        Ok(recorder)
     }
 
-    pub fn shoot(&mut self, frame: &Frame) {
-        let mut verdict = Verdict::default();
-        if let Err(bad) = self.judge.see(&self.rules, frame, &mut verdict) {
-            verdict.record(bad.violation(frame.tick));
-            self.judge = Judge::default();
+    pub fn add_frame(&mut self, frame: &Frame) {
+        let mut results = CheckResults::default();
+        if let Err(bad) = self.checker.see(&self.config, frame, &mut results) {
+            results.record(bad.violation(frame.tick));
+            self.checker = Checker::default();
         }
         let has_failed = !self.violations.is_empty();
-        verdict.violations.retain(|new| !self.violations.iter().any(|old| old.is_like(new)));
-        self.violations.append(&mut verdict.violations);
-        if self.rows > MOST_ROWS && has_failed {
-            self.film.is_cut = true;
+        results.violations.retain(|new| !self.violations.iter().any(|old| old.is_like(new)));
+        self.violations.append(&mut results.violations);
+        if self.rows > MAX_ROWS && has_failed {
+            self.trace.is_cut = true;
             return;
         }
-        while self.rows > MOST_ROWS {
-            self.rows -= self.film.shots.pop_front().map_or(self.rows, |shot| shot.rows.len() + 1);
-            self.film.is_cut = true;
+        while self.rows > MAX_ROWS {
+            self.rows -= self.trace.frames.pop_front().map_or(self.rows, |frame| frame.rows.len() + 1);
+            self.trace.is_cut = true;
         }
-        let wanted = verdict.lowest().filter(|(name, _)| self.subject.as_ref().is_none_or(|subject| subject == name));
+        let wanted = results.lowest().filter(|(name, _)| self.subject.as_ref().is_none_or(|subject| subject == name));
         let margins =
-            wanted.map(|(name, margin)| (self.film.invariants.insert_full(name).0, margin.clamp(-9.0, 9.0) as f32));
-        let shot = Shot {
+            wanted.map(|(name, margin)| (self.trace.invariants.insert_full(name).0, margin.clamp(-9.0, 9.0) as f32));
+        let frame = ViewerFrame {
             tick: frame.tick,
             margins: margins.collect(),
             rows: self.rows_of(frame),
             events: frame.events.clone(),
         };
-        self.rows += shot.rows.len() + 1;
-        self.film.shots.push_back(shot);
+        self.rows += frame.rows.len() + 1;
+        self.trace.frames.push_back(frame);
     }
 
     fn rows_of(&mut self, frame: &Frame) -> Vec<Row> {
-        let Film { world, roles, .. } = &mut self.film;
+        let ViewerTrace { world, infos, .. } = &mut self.trace;
         let rows = frame.bodies.iter().filter(|body| body.at.is_finite()).filter_map(|body| {
             let kind =
-                world.kinds.get(&body.kind).or_else(|| Some(&world.kinds[self.judge.scene.track(body.id)?.kind]))?;
-            let role = Role {
+                world.kinds.get(&body.kind).or_else(|| Some(&world.kinds[self.checker.scene.track(body.id)?.kind]))?;
+            let info = BodyInfo {
                 id: body.id,
                 name: body.name.clone(),
                 kind: body.kind.clone(),
@@ -154,7 +161,7 @@ impl Camera {
                 speed: body.speed.unwrap_or(kind.speed).into(),
             };
             Some(Row {
-                role: roles.insert_full(role).0,
+                info: infos.insert_full(info).0,
                 at: body.at,
                 state: body.state_or_default(),
                 hp: body.hp,
@@ -165,11 +172,11 @@ impl Camera {
     }
 }
 
-impl Film {
+impl ViewerTrace {
     /// Turns a mirrored run back, so that it lies over the first.
     pub fn mirror(&mut self) {
         let (Some(mirror), bounds) = (self.world.mirror, self.world.bounds) else { return };
-        for row in self.shots.iter_mut().flat_map(|shot| &mut shot.rows) {
+        for row in self.frames.iter_mut().flat_map(|frame| &mut frame.rows) {
             (row.at, row.goal) = (mirror.place(bounds, row.at), row.goal.map(|goal| mirror.place(bounds, goal)));
         }
     }

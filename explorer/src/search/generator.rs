@@ -7,13 +7,13 @@ use rand::seq::{IndexedRandom, IteratorRandom};
 use smol_str::format_smolstr;
 
 use super::swarm::Swarm;
-use super::{Field, Rng, Strategy};
+use super::{Rng, SearchSpace, Strategy};
 use crate::frames::Scene;
 use crate::scenario::{Action, Event, Name, Point, Verb};
 
 /// A body that events can be about, as it was at the start of the edge or as it was just spawned.
 #[derive(Clone)]
-pub(super) struct Actor {
+pub(super) struct Target {
     pub id: Option<i64>,
     pub name: Option<Name>,
     pub at: Point,
@@ -23,8 +23,8 @@ pub(super) struct Actor {
     pub is_fixed: bool,
 }
 
-pub(super) struct Composer<'a> {
-    pub field: &'a Field,
+pub(super) struct Generator<'a> {
+    pub space: &'a SearchSpace,
     pub swarm: &'a Swarm,
     pub rng: &'a mut Rng,
     /// The whole scenario so far.
@@ -36,29 +36,29 @@ pub(super) struct Composer<'a> {
     /// About how many ticks the edge lasts.
     pub span: f64,
     /// The bodies whose removal would end the game.
-    pub vital: &'a [Name],
-    actors: Vec<Actor>,
+    pub essential: &'a [Name],
+    actors: Vec<Target>,
     /// For the names of new bodies.
     unused_numbers: RangeFrom<u32>,
 }
 
 /// Most bugs show soon after their events, so short edges get more of the time than long ones.
-fn span(field: &Field, rng: &mut Rng) -> f64 {
-    let (beat, longest) = (f64::from(field.beat_ticks), field.longest_span());
+fn span(space: &SearchSpace, rng: &mut Rng) -> f64 {
+    let (beat, longest) = (f64::from(space.radius_ticks), space.longest_span());
     let halves = std::iter::successors(Some(longest), |span| Some(span / 2.0));
     let spans: Vec<_> = halves.take_while(|&span| span >= 0.9 * beat).collect();
     *spans.choose_weighted(rng, |span| (span + 2.0 * beat).powf(-1.3)).unwrap_or(&longest)
 }
 
-impl<'a> Composer<'a> {
+impl<'a> Generator<'a> {
     pub fn new(
-        field: &'a Field,
+        space: &'a SearchSpace,
         swarm: &'a Swarm,
         rng: &'a mut Rng,
         events: &'a mut Vec<Event>,
         scene: &Scene,
     ) -> Self {
-        let actors = scene.tracks.iter().map(|track| Actor {
+        let actors = scene.tracks.iter().map(|track| Target {
             id: Some(track.id),
             name: track.name.clone(),
             at: track.now.at,
@@ -71,25 +71,25 @@ impl<'a> Composer<'a> {
         let spawns = events.iter().filter(|event| event.action.verb() == Verb::Spawn);
         let unused_numbers = spawns.filter_map(number).next_back().map_or(0, |last| last + 1)..;
         let span =
-            if field.strategy == Strategy::Random { f64::from(field.horizon_ticks) / 2.0 } else { span(field, rng) };
+            if space.strategy == Strategy::Random { f64::from(space.horizon_ticks) / 2.0 } else { span(space, rng) };
         Self {
-            field,
+            space,
             swarm,
             rng,
             events,
             tick: scene.tick,
             focus: None,
             span,
-            vital: &[],
+            essential: &[],
             actors: actors.collect(),
             unused_numbers,
         }
     }
 
     /// Adds up to `count` moves, some ticks apart or none.
-    pub fn improvise(&mut self, count: usize) {
+    pub fn generate(&mut self, count: usize) {
         for number in 0..count {
-            let may_pause = number > 0 && self.field.world().spawn_until.is_none_or(|last| last != self.tick);
+            let may_pause = number > 0 && self.space.world().spawn_until.is_none_or(|last| last != self.tick);
             if may_pause && self.rng.random_bool(self.swarm.pause_chance) {
                 self.tick += self.scale(1.0, 3.0 * self.span / f64::from(self.swarm.most_moves)) as u32;
             }
@@ -124,35 +124,35 @@ impl<'a> Composer<'a> {
     }
 
     /// Does `verb` to the focus, here and now. A spawn lands on it.
-    pub fn poke(&mut self, verb: Verb) -> Option<()> {
+    pub fn probe(&mut self, verb: Verb) -> Option<()> {
         let actor = self.actors.iter().find(|actor| actor.id == self.focus)?.clone();
         let (kind, team) = (self.often_fixed_kind()?, self.team());
         if verb == Verb::Spawn { self.spawn(kind, team, actor.at, None) } else { self.act_on(&actor, verb, None) }
     }
 
     pub fn remove(&mut self, body: Name) {
-        if !self.vital.contains(&body) {
+        if !self.essential.contains(&body) {
             self.actors.retain(|other| other.name.as_ref() != Some(&body));
             self.add(Action::Remove { body });
         }
     }
 
-    pub fn act_on(&mut self, actor: &Actor, verb: Verb, point: Option<Point>) -> Option<()> {
+    pub fn act_on(&mut self, actor: &Target, verb: Verb, point: Option<Point>) -> Option<()> {
         let (body, point) = (actor.name.clone()?, point.unwrap_or_else(|| self.aim(actor.radius)));
         match verb {
             Verb::Spawn => {}
             Verb::Remove => self.remove(body),
             Verb::Goto | Verb::Steer => self.send(actor, verb, point),
             Verb::Push => {
-                let line = self.field.world().between(actor.at, point);
-                let longest = (16.0 * actor.radius).min(self.field.world().bounds.size().length() / 2.0);
+                let line = self.space.world().between(actor.at, point);
+                let longest = (16.0 * actor.radius).min(self.space.world().bounds.size().length() / 2.0);
                 let way = if line == Point::ZERO || self.rng.random_bool(0.4) { self.direction() } else { line.unit() };
                 let lands_on_point = line.length() < longest && self.rng.random();
                 let by = if lands_on_point { line } else { way * self.scale(longest / 64.0, longest) };
-                self.add(Action::Push { body, by: by.snapped(self.field.grain) });
+                self.add(Action::Push { body, by: by.snapped(self.space.grain) });
             }
             Verb::Act => {
-                let (action, &[least, most]) = self.field.world().actions.iter().choose(self.rng)?;
+                let (action, &[least, most]) = self.space.world().actions.iter().choose(self.rng)?;
                 let inner = least
                     + if self.is_aimed() {
                         self.scale(1.0, most - least + 2.0) - 1.0
@@ -172,23 +172,23 @@ impl<'a> Composer<'a> {
     }
 
     /// Orders a body to `point`, or steers it that way.
-    fn send(&mut self, actor: &Actor, verb: Verb, point: Point) {
-        let (Some(body), world) = (actor.name.clone(), self.field.world()) else { return };
-        let line = world.between(actor.at, point).snapped(self.field.grain);
+    fn send(&mut self, actor: &Target, verb: Verb, point: Point) {
+        let (Some(body), world) = (actor.name.clone(), self.space.world()) else { return };
+        let line = world.between(actor.at, point).snapped(self.space.grain);
         self.add(match verb {
-            Verb::Goto => Action::Goto { body, to: self.field.snapped_into(world.bounds, point) },
+            Verb::Goto => Action::Goto { body, to: self.space.snapped_into(world.bounds, point) },
             _ => Action::Steer { body, toward: line },
         });
     }
 
     /// Spawns a body, and sends it to `goal` or somewhere, if the world has a way to.
     pub fn spawn(&mut self, kind: usize, team: u32, wanted: Point, goal: Option<Point>) -> Option<()> {
-        let at = self.can_spawn().then(|| self.field.spawn_point(kind, wanted))??;
+        let at = self.can_spawn().then(|| self.space.spawn_point(kind, wanted))??;
         let mut names = (&mut self.unused_numbers).map(|number| format_smolstr!("b{number}"));
-        let name = names.find(|name| !self.field.standing.contains(name));
-        let facts = &self.field.rules.stage.kinds[kind];
+        let name = names.find(|name| !self.space.initial_names.contains(name));
+        let facts = &self.space.config.world_index.kinds[kind];
         let actor =
-            Actor { id: None, name: name.clone(), at, goal, radius: facts.radius, team, is_fixed: facts.speed == 0.0 };
+            Target { id: None, name: name.clone(), at, goal, radius: facts.radius, team, is_fixed: facts.speed == 0.0 };
         self.add(Action::Spawn { kind: facts.name.clone(), team, at, name });
         let order =
             self.swarm.verbs.iter().copied().filter(|verb| matches!(verb, Verb::Goto | Verb::Steer)).choose(self.rng);
@@ -205,18 +205,19 @@ impl<'a> Composer<'a> {
     }
 
     fn can_spawn(&self) -> bool {
-        self.room() > 0 && self.field.world().spawn_until.is_none_or(|last| self.tick <= last)
+        self.room() > 0 && self.space.world().spawn_until.is_none_or(|last| self.tick <= last)
     }
 
     /// How many more bodies this branch allows.
     pub fn room(&self) -> usize {
         // One spawn may make many bodies, of which only one has the name.
-        let is_spawned = |actor: &&Actor| actor.name.as_ref().is_some_and(|name| !self.field.standing.contains(name));
+        let is_spawned =
+            |actor: &&Target| actor.name.as_ref().is_some_and(|name| !self.space.initial_names.contains(name));
         self.swarm.most_bodies.saturating_sub(self.actors.iter().filter(is_spawned).count())
     }
 
     /// One of the bodies that `suits`: mostly the focus, and seldom one that is fixed.
-    pub fn actor(&mut self, suits: impl Fn(&Actor) -> bool) -> Option<Actor> {
+    pub fn actor(&mut self, suits: impl Fn(&Target) -> bool) -> Option<Target> {
         let suitable = self.actors.iter().filter(|actor| suits(actor));
         let focus = suitable
             .clone()
@@ -242,7 +243,7 @@ impl<'a> Composer<'a> {
     }
 
     pub fn fixed_kind(&mut self) -> Option<usize> {
-        self.pick(&self.field.fixed_kinds)
+        self.pick(&self.space.fixed_kinds)
     }
 
     /// Half the time a fixed kind, whether or not the swarm has one.
@@ -251,18 +252,18 @@ impl<'a> Composer<'a> {
     }
 
     pub fn radius_of(&self, kind: usize) -> f64 {
-        self.field.rules.stage.kinds[kind].radius
+        self.space.config.world_index.kinds[kind].radius
     }
 
     pub fn team(&mut self) -> u32 {
-        self.swarm.team.unwrap_or_else(|| self.rng.random_range(0..self.field.world().teams))
+        self.swarm.team.unwrap_or_else(|| self.rng.random_range(0..self.space.world().teams))
     }
 
     pub fn enemy_of(&self, team: u32) -> u32 {
-        (team + 1) % self.field.world().teams
+        (team + 1) % self.space.world().teams
     }
 
     pub fn is_aimed(&self) -> bool {
-        self.field.strategy != Strategy::Random
+        self.space.strategy != Strategy::Random
     }
 }

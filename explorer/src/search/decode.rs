@@ -5,11 +5,11 @@
 use arbitrary::{Arbitrary, Unstructured};
 use smol_str::format_smolstr;
 
-use super::Field;
+use super::SearchSpace;
 use crate::checks::Invariant;
 use crate::scenario::{Action, Event, Name, Point, Scenario, Verb};
 
-const MOST_GENES: usize = 64;
+const MAX_RECORDS: usize = 64;
 
 /// Delays below this are none, so that events often fall on one tick.
 const AT_ONCE: u8 = 128;
@@ -35,7 +35,7 @@ pub enum Focus {
 }
 
 #[derive(Arbitrary, Clone, Copy, Default)]
-struct Gene {
+struct EventRecord {
     delay: u8,
     verb: u8,
     /// A kind or a body.
@@ -59,37 +59,37 @@ impl Focus {
     }
 }
 
-/// What a gene's numbers choose from.
-struct Menu<'a> {
-    field: &'a Field,
+/// What a record's numbers choose from.
+struct Codec<'a> {
+    space: &'a SearchSpace,
     /// `None` only lets time pass.
     verbs: Vec<Option<Verb>>,
     kinds: Vec<usize>,
     bodies: Vec<Name>,
 }
 
-impl<'a> Menu<'a> {
-    fn new(field: &'a Field, focus: Focus) -> Self {
-        let taken = field.world().events.iter().copied();
-        let spawns = taken.clone().map(|_| Verb::Spawn).filter(|&spawn| field.world().takes(spawn));
-        let (mobile, fixed) = (&field.mobile_kinds, field.fixed_kinds.iter().cycle());
+impl<'a> Codec<'a> {
+    fn new(space: &'a SearchSpace, focus: Focus) -> Self {
+        let taken = space.world().events.iter().copied();
+        let spawns = taken.clone().map(|_| Verb::Spawn).filter(|&spawn| space.world().takes(spawn));
+        let (mobile, fixed) = (&space.mobile_kinds, space.fixed_kinds.iter().cycle());
         let fixed_count = match focus {
             Focus::Contact => 0,
             Focus::Pathing => mobile.len(),
-            _ => field.fixed_kinds.len(),
+            _ => space.fixed_kinds.len(),
         };
         let kinds = mobile.iter().chain(fixed.take(fixed_count)).copied().collect();
         Self {
-            field,
+            space,
             verbs: spawns.chain(taken).map(Some).chain([None]).collect(),
             kinds,
-            bodies: field.standing.clone(),
+            bodies: space.initial_names.clone(),
         }
     }
 
     /// For each axis, the first value, the step, and the number of values.
     fn scales(&self, is_offset: bool) -> [(f64, f64, u32); 2] {
-        let (bounds, reach, grain) = (self.field.world().bounds, REACH_RADII * self.field.radius, self.field.grain);
+        let (bounds, reach, grain) = (self.space.world().bounds, REACH_RADII * self.space.radius, self.space.grain);
         let reach = (reach.min(bounds.size().length() / 2.0) / grain).floor() * grain;
         let (low, size) =
             if is_offset { ([-reach; 2], [2.0 * reach; 2]) } else { (bounds.low.into(), bounds.size().into()) };
@@ -105,7 +105,7 @@ impl<'a> Menu<'a> {
             low + step * f64::from((u32::from(number) + count / 2) % count)
         };
         let [x, y] = self.scales(is_offset);
-        Point::new(axis(x, numbers[0]), axis(y, numbers[1])).snapped(self.field.grain)
+        Point::new(axis(x, numbers[0]), axis(y, numbers[1])).snapped(self.space.grain)
     }
 
     fn numbers(&self, point: Point, is_offset: bool) -> [u16; 2] {
@@ -116,17 +116,17 @@ impl<'a> Menu<'a> {
         [axis(x, point.x) as u16, axis(y, point.y) as u16]
     }
 
-    fn action(&mut self, gene: Gene, place: Point, team: u32) -> Option<Action> {
-        let (field, world, subject) = (self.field, self.field.world(), usize::from(gene.subject));
+    fn action(&mut self, record: EventRecord, place: Point, team: u32) -> Option<Action> {
+        let (space, world, subject) = (self.space, self.space.world(), usize::from(record.subject));
         let body = self.bodies.iter().rev().cycle().nth(subject % self.bodies.len().max(1)).cloned();
-        let vector = self.point(gene.point, true);
-        Some(match self.verbs[usize::from(gene.verb) % self.verbs.len()]? {
+        let vector = self.point(record.point, true);
+        Some(match self.verbs[usize::from(record.verb) % self.verbs.len()]? {
             Verb::Spawn => {
                 let (kind, name) =
                     (self.kinds[subject.checked_rem(self.kinds.len())?], format_smolstr!("b{}", self.bodies.len()));
-                let at = field.spawn_point(kind, place)?;
+                let at = space.spawn_point(kind, place)?;
                 self.bodies.push(name.clone());
-                Action::Spawn { kind: field.rules.stage.kinds[kind].name.clone(), team, at, name: Some(name) }
+                Action::Spawn { kind: space.config.world_index.kinds[kind].name.clone(), team, at, name: Some(name) }
             }
             Verb::Remove => Action::Remove { body: body? },
             Verb::Push => Action::Push { body: body?, by: vector },
@@ -134,18 +134,18 @@ impl<'a> Menu<'a> {
             Verb::Steer => Action::Steer { body: body?, toward: vector },
             Verb::Act => {
                 let (action, &[least, most]) =
-                    world.actions.get_index(usize::from(gene.flags / 2).checked_rem(world.actions.len())?)?;
+                    world.actions.get_index(usize::from(record.flags / 2).checked_rem(world.actions.len())?)?;
                 let value = match most - least {
-                    span if span > 1.0 && least.fract() == 0.0 => f64::from(gene.point[0]) % (span.floor() + 1.0),
-                    span => span * f64::from(gene.point[0]) / f64::from(u16::MAX),
+                    span if span > 1.0 && least.fract() == 0.0 => f64::from(record.point[0]) % (span.floor() + 1.0),
+                    span => span * f64::from(record.point[0]) / f64::from(u16::MAX),
                 };
                 Action::Act { body: body?, action: action.clone(), value: least + value }
             }
         })
     }
 
-    fn gene(&mut self, action: &Action) -> Option<Gene> {
-        let (world, verb) = (self.field.world(), self.verbs.iter().position(|&verb| verb == Some(action.verb()))?);
+    fn record(&mut self, action: &Action) -> Option<EventRecord> {
+        let (world, verb) = (self.space.world(), self.verbs.iter().position(|&verb| verb == Some(action.verb()))?);
         let body = self.bodies.iter().rev().position(|name| Some(name) == action.body());
         let (subject, choice, point) = match action {
             Action::Spawn { kind, team, at, name } => {
@@ -162,52 +162,52 @@ impl<'a> Menu<'a> {
                 (body, place, [(value - range[0]) as u16, 0])
             }
         };
-        Some(Gene { delay: 0, verb: verb as u8, subject: subject? as u8, flags: (2 * choice) as u8, point })
+        Some(EventRecord { delay: 0, verb: verb as u8, subject: subject? as u8, flags: (2 * choice) as u8, point })
     }
 }
 
-impl Field {
+impl SearchSpace {
     /// Any bytes give a scenario that the world admits.
     pub fn decode(&self, focus: Focus, input: &[u8]) -> Scenario {
-        let (world, mut menu, mut bytes) = (self.world(), Menu::new(self, focus), Unstructured::new(input));
+        let (world, mut codec, mut bytes) = (self.world(), Codec::new(self, focus), Unstructured::new(input));
         let (mut events, mut tick, mut last) = (Vec::new(), 0, None);
-        let genes = std::iter::from_fn(|| (!bytes.is_empty()).then(|| Gene::arbitrary(&mut bytes).ok())?);
-        for gene in genes.take(MOST_GENES) {
-            tick += u32::from(gene.delay.saturating_sub(AT_ONCE));
-            let place = match last.filter(|_| gene.flags % 2 == 1 || focus == Focus::Contact) {
-                Some(last) => last + menu.point(gene.point, true) * 0.25,
-                None => menu.point(gene.point, false),
+        let records = std::iter::from_fn(|| (!bytes.is_empty()).then(|| EventRecord::arbitrary(&mut bytes).ok())?);
+        for record in records.take(MAX_RECORDS) {
+            tick += u32::from(record.delay.saturating_sub(AT_ONCE));
+            let place = match last.filter(|_| record.flags % 2 == 1 || focus == Focus::Contact) {
+                Some(last) => last + codec.point(record.point, true) * 0.25,
+                None => codec.point(record.point, false),
             };
-            let team = if focus == Focus::Pathing { 0 } else { u32::from(gene.flags / 2) % world.teams };
-            let action = menu.action(gene, self.snapped_into(world.bounds, place), team);
+            let team = if focus == Focus::Pathing { 0 } else { u32::from(record.flags / 2) % world.teams };
+            let action = codec.action(record, self.snapped_into(world.bounds, place), team);
             let is_late =
                 |action: &Action| action.verb() == Verb::Spawn && world.spawn_until.is_some_and(|end| tick > end);
             if action.as_ref().is_some_and(is_late) {
-                menu.bodies.pop();
+                codec.bodies.pop();
             } else if let Some(mut action) = action {
                 last = action.place_mut().copied().or(last);
                 events.push(Event { tick, action });
             }
         }
         let rest =
-            if focus == Focus::Pathing { self.horizon_ticks } else { (self.rules.limits.stuck_ticks * 1.25) as u32 };
+            if focus == Focus::Pathing { self.horizon_ticks } else { (self.config.limits.stuck_ticks * 1.25) as u32 };
         Scenario { engine: world.name.clone(), ticks: tick + rest.min(self.horizon_ticks), events }
     }
 
     /// Bytes that decode to about `scenario`.
     pub fn encode(&self, focus: Focus, scenario: &Scenario) -> Vec<u8> {
-        let (mut menu, mut genes, mut tick) = (Menu::new(self, focus), Vec::new(), 0);
+        let (mut codec, mut records, mut tick) = (Codec::new(self, focus), Vec::new(), 0);
         let (wait, longest) =
-            (Gene { verb: menu.verbs.len() as u8 - 1, ..Gene::default() }, u32::from(u8::MAX - AT_ONCE));
-        let steps = scenario.events.iter().filter_map(|event| Some((event.tick, menu.gene(&event.action)?)));
-        for (due, gene) in steps.chain([(scenario.ticks, wait)]) {
+            (EventRecord { verb: codec.verbs.len() as u8 - 1, ..EventRecord::default() }, u32::from(u8::MAX - AT_ONCE));
+        let steps = scenario.events.iter().filter_map(|event| Some((event.tick, codec.record(&event.action)?)));
+        for (due, record) in steps.chain([(scenario.ticks, wait)]) {
             let delay = due.saturating_sub(std::mem::replace(&mut tick, due));
-            genes.extend((0..delay / longest).take(MOST_GENES).map(|_| Gene { delay: u8::MAX, ..wait }));
-            genes.push(Gene { delay: AT_ONCE + (delay % longest) as u8, ..gene });
+            records.extend((0..delay / longest).take(MAX_RECORDS).map(|_| EventRecord { delay: u8::MAX, ..wait }));
+            records.push(EventRecord { delay: AT_ONCE + (delay % longest) as u8, ..record });
         }
-        let bytes = |Gene { delay, verb, subject, flags, point }| {
+        let bytes = |EventRecord { delay, verb, subject, flags, point }| {
             [delay, verb, subject, flags].into_iter().chain(point.into_iter().flat_map(u16::to_le_bytes))
         };
-        genes.into_iter().take(MOST_GENES).flat_map(bytes).collect()
+        records.into_iter().take(MAX_RECORDS).flat_map(bytes).collect()
     }
 }

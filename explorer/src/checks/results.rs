@@ -54,7 +54,7 @@ struct Readings {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Verdict {
+pub(crate) struct CheckResults {
     /// The first of each invariant and cause.
     pub violations: Vec<Violation>,
     /// The rig's invariants, then the engine's own.
@@ -67,10 +67,10 @@ pub(crate) struct Verdict {
 const UNREAD: Readings = Readings { exercised: 0, failures: 0, lowest: f64::INFINITY };
 
 /// A margin above this is no sign of anything.
-const AT_EASE: f64 = 0.95;
+const SAFE_MARGIN: f64 = 0.95;
 
 /// An engine that invents names without end must not fill the memory.
-const MOST_OWN_INVARIANTS: usize = 256;
+const MAX_OWN_INVARIANTS: usize = 256;
 
 impl Violation {
     /// One that no body is to blame for.
@@ -95,13 +95,13 @@ impl Violation {
     }
 }
 
-impl Default for Verdict {
+impl Default for CheckResults {
     fn default() -> Self {
         Self { violations: Vec::new(), readings: vec![UNREAD; Invariant::COUNT], own_names: Vec::new(), new_lows: 0 }
     }
 }
 
-impl Verdict {
+impl CheckResults {
     /// Takes `count` readings, of which `margin` is the lowest, and says whether it is broken.
     #[inline]
     pub fn read(&mut self, invariant: Invariant, count: u64, margin: f64) -> bool {
@@ -117,11 +117,11 @@ impl Verdict {
     #[inline]
     fn own_slot(&mut self, name: &Name) -> Option<usize> {
         let place = self.own_names.iter().position(|own| own == name).unwrap_or(self.own_names.len());
-        if place == self.own_names.len() && place < MOST_OWN_INVARIANTS {
+        if place == self.own_names.len() && place < MAX_OWN_INVARIANTS {
             self.own_names.push(name.clone());
             self.readings.push(UNREAD);
         }
-        (place < MOST_OWN_INVARIANTS).then_some(Invariant::COUNT + place)
+        (place < MAX_OWN_INVARIANTS).then_some(Invariant::COUNT + place)
     }
 
     #[inline]
@@ -131,7 +131,7 @@ impl Verdict {
         readings.failures += u64::from(margin < 0.0);
         if margin < readings.lowest {
             readings.lowest = margin;
-            self.new_lows += u64::from(margin < AT_EASE);
+            self.new_lows += u64::from(margin < SAFE_MARGIN);
         }
         margin < 0.0
     }
@@ -141,7 +141,7 @@ impl Verdict {
     }
 
     pub fn record(&mut self, violation: Violation) {
-        if !self.has(&violation.invariant, &violation.cause) && self.violations.len() < MOST_OWN_INVARIANTS {
+        if !self.has(&violation.invariant, &violation.cause) && self.violations.len() < MAX_OWN_INVARIANTS {
             self.violations.push(violation);
         }
     }

@@ -20,16 +20,16 @@ impl LayerId {
 }
 
 /// A kind, by its place in the world's list.
-pub(crate) struct KindFacts {
+pub(crate) struct KindInfo {
     pub name: Name,
     pub radius: f64,
     pub speed: f64,
     pub layer: LayerId,
 }
 
-pub(crate) struct Stage {
+pub(crate) struct WorldIndex {
     pub world: Arc<World>,
-    pub kinds: Vec<KindFacts>,
+    pub kinds: Vec<KindInfo>,
     /// Bodies are neighbours within this share of their contact distance, plus both speeds.
     pub neighbour_share: f64,
     pub avoidance: f64,
@@ -38,20 +38,20 @@ pub(crate) struct Stage {
     terrains: Vec<Terrain>,
 }
 
-impl Stage {
+impl WorldIndex {
     pub fn new(world: Arc<World>, neighbour_share: f64, avoidance: f64) -> Self {
         let blocked = world.solids.iter().flat_map(|solid| solid.blocks.iter().flatten());
         let layers: Vec<Name> = world.kinds.values().map(|kind| &kind.layer).chain(blocked).unique().cloned().collect();
         let terrains = layers.iter().map(Some).chain([None]).map(|layer| Terrain::new(&world, layer)).collect();
-        let mut stage = Self { world, kinds: Vec::new(), neighbour_share, avoidance, layers, terrains };
-        let facts = stage.world.kinds.iter().map(|(name, kind)| KindFacts {
+        let mut world_index = Self { world, kinds: Vec::new(), neighbour_share, avoidance, layers, terrains };
+        let facts = world_index.world.kinds.iter().map(|(name, kind)| KindInfo {
             name: name.clone(),
             radius: kind.radius,
             speed: kind.speed,
-            layer: stage.layer(&kind.layer),
+            layer: world_index.layer(&kind.layer),
         });
-        stage.kinds = facts.collect();
-        stage
+        world_index.kinds = facts.collect();
+        world_index
     }
 
     pub fn layer(&self, name: &Name) -> LayerId {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Coverage, Strategy};
-use crate::checks::{Invariant, Rulebook};
+use crate::checks::{CheckConfig, Invariant};
 use crate::engine::{Frame, Rect, World};
 use crate::frames::Obstacle;
 use crate::scenario::{Name, Point, Verb};
@@ -12,10 +12,10 @@ use crate::scenario::{Name, Point, Verb};
 const WIDEST_GAP_DIAMETERS: f64 = 4.0;
 
 /// Keeps the search for gaps quick among thousands of solids.
-const MOST_GAPS_A_CORNER: usize = 8;
+const MAX_GAPS_A_CORNER: usize = 8;
 
-pub(crate) struct Field {
-    pub rules: Rulebook,
+pub(crate) struct SearchSpace {
+    pub config: CheckConfig,
     pub strategy: Strategy,
     pub coverage: Coverage,
     pub grain: f64,
@@ -26,7 +26,7 @@ pub(crate) struct Field {
     /// Corners, middles, gaps and the bodies of frame 0.
     pub(super) landmarks: Vec<Point>,
     /// The names of the bodies of frame 0.
-    pub standing: Vec<Name>,
+    pub initial_names: Vec<Name>,
     pub(super) solids: Vec<Obstacle>,
     pub(super) spawn_areas: Vec<Rect>,
     /// The radius and speed of a middling mobile kind.
@@ -35,17 +35,18 @@ pub(crate) struct Field {
     /// The length of a long scenario: enough to cross the world, and to be stuck.
     pub horizon_ticks: u32,
     /// The length of a short one: the ticks that a middling body takes to go its radius.
-    pub(super) beat_ticks: u32,
+    pub(super) radius_ticks: u32,
 }
 
-impl Field {
-    pub fn new(rules: Rulebook, first_frame: Frame, strategy: Strategy) -> Self {
-        let world = rules.world().clone();
+impl SearchSpace {
+    pub fn new(config: CheckConfig, first_frame: Frame, strategy: Strategy) -> Self {
+        let world = config.world().clone();
         let can_spawn = |kind: &usize| world.takes(Verb::Spawn) && world.kinds[*kind].spawn;
         let (fixed_kinds, mobile_kinds) =
             (0..world.kinds.len()).filter(can_spawn).partition(|&kind| world.kinds[kind].is_fixed());
         let mobile = world.kinds.values().filter(|kind| !kind.is_fixed());
-        let median = |figures: Vec<f64>| figures.iter().copied().sorted_by(f64::total_cmp).nth(figures.len() / 2);
+        let median =
+            |parameters: Vec<f64>| parameters.iter().copied().sorted_by(f64::total_cmp).nth(parameters.len() / 2);
         let radius = median(mobile.clone().map(|kind| kind.radius).collect()).unwrap_or(world.least_radius());
         let speed = median(mobile.map(|kind| kind.speed).collect()).unwrap_or(radius);
         let solids: Vec<_> = world.solids.iter().map(|solid| Obstacle::new(&solid.shape)).collect();
@@ -58,22 +59,22 @@ impl Field {
         let must_travel = !world.spawn_areas.is_empty() || !world.takes(Verb::Spawn);
         let crossing_ticks = world.bounds.size().length() / speed * if must_travel { 4.0 } else { 1.0 };
         let mut landmarks = landmarks(&world, &solids, &spawn_areas);
-        landmarks.extend(gaps(&rules, &solids));
+        landmarks.extend(gaps(&config, &solids));
         landmarks.extend(first_frame.bodies.iter().map(|body| body.at));
         Self {
-            coverage: Coverage::new(&rules.stage, radius),
+            coverage: Coverage::new(&config.world_index, radius),
             grain: world.finest_step(),
             horizon_ticks: crossing_ticks
                 .min(20_000.0)
-                .max(if rules.applies(Invariant::Stuck) { 3.0 * rules.limits.stuck_ticks.min(20_000.0) } else { 0.0 })
+                .max(if config.applies(Invariant::Stuck) { 3.0 * config.limits.stuck_ticks.min(20_000.0) } else { 0.0 })
                 .max(100.0) as u32,
-            beat_ticks: (radius / speed).clamp(2.0, 50.0) as u32,
-            rules,
+            radius_ticks: (radius / speed).clamp(2.0, 50.0) as u32,
+            config,
             strategy,
             mobile_kinds,
             fixed_kinds,
             landmarks,
-            standing: first_frame.names(),
+            initial_names: first_frame.names(),
             first_frame,
             solids,
             spawn_areas,
@@ -88,7 +89,7 @@ impl Field {
     }
 
     pub fn world(&self) -> &World {
-        self.rules.world()
+        self.config.world()
     }
 
     /// The nearest point that the engine can be sent and that is inside `area`.
@@ -103,16 +104,16 @@ impl Field {
 
     /// Whether the world line lets a body of `kind` be spawned at `at`.
     pub fn allows_spawn(&self, kind: usize, at: Point) -> bool {
-        let stage = &self.rules.stage;
-        let is_dry = || stage.terrain(stage.kinds[kind].layer).room(at, self.grain) > self.grain * 1e-3;
-        self.spawn_areas.iter().any(|area| area.contains(at)) && (stage.world.relocates || is_dry())
+        let world_index = &self.config.world_index;
+        let is_dry = || world_index.terrain(world_index.kinds[kind].layer).room(at, self.grain) > self.grain * 1e-3;
+        self.spawn_areas.iter().any(|area| area.contains(at)) && (world_index.world.relocates || is_dry())
     }
 
     /// A place for a spawn at or just beside `wanted`, or else in the nearest spawn area.
     pub fn spawn_point(&self, kind: usize, wanted: Point) -> Option<Point> {
         let distance = |area: &&Rect| area.nearest(wanted).distance(wanted);
         let &area = self.spawn_areas.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-        let steps = [0.0, self.grain, self.rules.stage.kinds[kind].radius].into_iter();
+        let steps = [0.0, self.grain, self.config.world_index.kinds[kind].radius].into_iter();
         let offsets =
             steps.flat_map(|step| (0..8).map(move |turn| Point::heading(f64::from(turn * 3 % 8) / 8.0) * step));
         offsets
@@ -134,22 +135,24 @@ fn landmarks(world: &World, solids: &[Obstacle], spawn_areas: &[Rect]) -> Vec<Po
 }
 
 /// The middles of the narrow ways between a corner and another solid.
-fn gaps(rules: &Rulebook, solids: &[Obstacle]) -> Vec<Point> {
-    let stage = &rules.stage;
+fn gaps(config: &CheckConfig, solids: &[Obstacle]) -> Vec<Point> {
+    let world_index = &config.world_index;
     let widest = 2.0
         * WIDEST_GAP_DIAMETERS
-        * stage.kinds.iter().filter(|kind| kind.speed > 0.0).map(|kind| kind.radius).fold(0.0, f64::max);
-    let terrains = stage.kinds.iter().map(|kind| kind.layer).sorted().dedup().map(|layer| stage.terrain(layer));
+        * world_index.kinds.iter().filter(|kind| kind.speed > 0.0).map(|kind| kind.radius).fold(0.0, f64::max);
+    let terrains =
+        world_index.kinds.iter().map(|kind| kind.layer).sorted().dedup().map(|layer| world_index.terrain(layer));
     let mut middles = Vec::new();
     for (terrain, solid) in terrains.cartesian_product(solids) {
         for &corner in &solid.corners {
-            let others = terrain.near(Rect::new(corner, corner).grown(widest + solid.radius)).take(MOST_GAPS_A_CORNER);
+            let others = terrain.near(Rect::new(corner, corner).grown(widest + solid.radius)).take(MAX_GAPS_A_CORNER);
             for (_, other) in others.filter(|(_, other)| other.extent != solid.extent) {
                 let feet = other.sides().map(|[a, b]| corner.onto(a, b));
                 let foot = feet.min_by(|a, b| a.distance(corner).total_cmp(&b.distance(corner))).unwrap_or(corner);
                 let middle = corner.midpoint(foot) + (foot - corner).unit() * ((solid.radius - other.radius) / 2.0);
                 middles.extend(
-                    (stage.world.bounds.contains(middle) && terrain.room(middle, widest) >= 0.0).then_some(middle),
+                    (world_index.world.bounds.contains(middle) && terrain.room(middle, widest) >= 0.0)
+                        .then_some(middle),
                 );
             }
         }

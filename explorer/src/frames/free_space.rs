@@ -15,10 +15,10 @@ use crate::engine::Rect;
 use crate::scenario::Point;
 
 /// Past this many legs the search gives up, and the check that asked says nothing.
-const MOST_LEGS: usize = 400_000;
+const MAX_LEGS: usize = 400_000;
 
 /// The ground as one walker meets it.
-pub(crate) struct Walk<'a> {
+pub(crate) struct FreeSpace<'a> {
     pub terrain: &'a Terrain,
     /// Fixed bodies.
     pub discs: &'a [Obstacle],
@@ -29,7 +29,7 @@ pub(crate) struct Walk<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Way {
+pub(crate) enum PathLength {
     Length(f64),
     None,
     Unknown,
@@ -47,7 +47,7 @@ struct Graph {
     offered: usize,
 }
 
-impl Walk<'_> {
+impl FreeSpace<'_> {
     /// The first obstacle near the line from `a` to `b` that `suits`, with its number.
     fn find(&self, [a, b]: [Point; 2], suits: impl Fn(&Obstacle) -> bool) -> Option<(usize, &Obstacle)> {
         let (area, mut discs) = (Rect::new(a, b).grown(self.gap), (self.terrain.solids.len()..).zip(self.discs));
@@ -78,7 +78,7 @@ impl Walk<'_> {
     }
 
     /// `point` if it is free. Otherwise free points within `farthest` of it, the nearest first.
-    pub fn footings(&self, point: Point, farthest: f64) -> impl Iterator<Item = Point> {
+    pub fn free_points(&self, point: Point, farthest: f64) -> impl Iterator<Item = Point> {
         let is_free = self.is_free(point);
         let shares = if is_free { &[][..] } else { &[1.0 / 64.0, 0.125, 0.25, 0.5, 0.75, 1.0] };
         let around = shares.iter().flat_map(move |share| ring(point, farthest * share));
@@ -90,10 +90,11 @@ impl Walk<'_> {
     pub fn sides(&self, point: Point, farthest: f64, leeway: f64) -> Vec<Point> {
         const RAYS: u32 = 32;
         const STEPS: u32 = 32;
-        let nearest = self.footings(point, farthest).next();
+        let nearest = self.free_points(point, farthest).next();
         let Some(nearest) = nearest.filter(|&nearest| nearest != point) else { return Vec::from_iter(nearest) };
-        let stride = (2.0 * point.distance(nearest) + leeway) / f64::from(STEPS);
-        let along = |ray, steps| point + Point::heading(f64::from(ray) / f64::from(RAYS)) * (stride * f64::from(steps));
+        let step_length = (2.0 * point.distance(nearest) + leeway) / f64::from(STEPS);
+        let along =
+            |ray, steps| point + Point::heading(f64::from(ray) / f64::from(RAYS)) * (step_length * f64::from(steps));
         let depth = |ray| (ray, (1..=STEPS).find(|&steps| self.stands(along(ray, steps))).unwrap_or(u32::MAX));
         let depths: Vec<_> = (0..RAYS).map(depth).collect();
         let threes = depths.into_iter().circular_tuple_windows();
@@ -108,9 +109,9 @@ impl Walk<'_> {
     }
 
     /// The shortest way between two free points, of those no longer than `longest`.
-    pub fn shortest(&self, from: Point, to: Point, longest: f64) -> Way {
+    pub fn shortest(&self, from: Point, to: Point, longest: f64) -> PathLength {
         if self.is_clear(from, to) {
-            return if from.distance(to) <= longest { Way::Length(from.distance(to)) } else { Way::None };
+            return if from.distance(to) <= longest { PathLength::Length(from.distance(to)) } else { PathLength::None };
         }
         let mut graph = Graph { points: vec![to, from], costs: vec![None; 2], ..Graph::default() };
         graph.reach(1, 0.0, longest);
@@ -118,15 +119,15 @@ impl Walk<'_> {
             let (a, b) = (graph.points[start], graph.points[end]);
             let (Some(cost), None) = (graph.costs[start], graph.costs[end]) else { continue };
             match self.blocker(a, b) {
-                None if end == 0 => return Way::Length(cost + a.distance(b)),
+                None if end == 0 => return PathLength::Length(cost + a.distance(b)),
                 None => graph.reach(end, cost + a.distance(b), longest),
                 Some((number, obstacle)) => self.learn(&mut graph, number, obstacle, longest),
             }
-            if graph.offered > MOST_LEGS {
-                return Way::Unknown;
+            if graph.offered > MAX_LEGS {
+                return PathLength::Unknown;
             }
         }
-        Way::None
+        PathLength::None
     }
 
     /// Adds an obstacle's corners, and those of any obstacle that covers one of them.

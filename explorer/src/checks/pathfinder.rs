@@ -1,47 +1,54 @@
-//! Distances for one body that gives obstacles one berth.
+//! Distances for one body that gives obstacles one clearance.
 
-use super::Hearing;
-use crate::frames::{LayerId, Obstacle, Track, Walk, Way};
+use super::CheckContext;
+use crate::frames::{FreeSpace, LayerId, Obstacle, PathLength, Track};
 use crate::scenario::Point;
 
 /// A gap within this share of fitting may count as open or as shut.
-pub(super) const DOUBT: f64 = 0.01;
+pub(super) const GAP_TOLERANCE: f64 = 0.01;
 
 /// How far a walker keeps from solids, in radii, and from fixed bodies, in contact distances.
 #[derive(Clone, Copy)]
-pub(super) struct Berth {
+pub(super) struct Clearance {
     pub radii: f64,
     pub share: f64,
     /// It crosses the solids that let some layer through.
     pub leaps: bool,
 }
 
-impl Berth {
+impl Clearance {
     pub fn times(self, factor: f64) -> Self {
         Self { radii: self.radii * factor, share: self.share * factor, ..self }
     }
 }
 
-pub(super) struct Course<'a> {
-    hearing: &'a Hearing<'a>,
+pub(super) struct Pathfinder<'a> {
+    context: &'a CheckContext<'a>,
     track: &'a Track,
-    berth: Berth,
+    clearance: Clearance,
     gap: f64,
     discs: Vec<Obstacle>,
 }
 
-impl<'a> Course<'a> {
+impl<'a> Pathfinder<'a> {
     /// The fixed bodies of `layer` are obstacles, but for one that stands on `target`.
-    pub fn new(hearing: &'a Hearing, track: &'a Track, layer: LayerId, berth: Berth, target: Option<Point>) -> Self {
-        let (gap, target) = (berth.radii.max(1e-6) * track.now.radius, target.map(|at| hearing.beside(track, at)));
-        let discs = hearing.fixed_discs(track, layer, target, |touching| (berth.share * touching - gap).max(gap / 2.0));
-        Self { hearing, track, berth, gap, discs }
+    pub fn new(
+        context: &'a CheckContext,
+        track: &'a Track,
+        layer: LayerId,
+        clearance: Clearance,
+        target: Option<Point>,
+    ) -> Self {
+        let (gap, target) = (clearance.radii.max(1e-6) * track.now.radius, target.map(|at| context.beside(track, at)));
+        let discs =
+            context.fixed_discs(track, layer, target, |touching| (clearance.share * touching - gap).max(gap / 2.0));
+        Self { context, track, clearance, gap, discs }
     }
 
-    /// The shortest way between the footings that are nearest to `from` and `goal`.
+    /// The shortest way between the free_points that are nearest to `from` and `goal`.
     pub fn distance(&self, from: Point, goal: Point) -> Option<f64> {
-        let footing = |point| self.walk().footings(self.beside(point), self.reach(self.gap)).next();
-        self.way(from, footing(from)?, footing(goal)?)
+        let free_point = |point| self.walk().free_points(self.beside(point), self.reach(self.gap)).next();
+        self.way(from, free_point(from)?, free_point(goal)?)
     }
 
     /// Where the body may stand when it has come as near to `goal` as it can.
@@ -69,7 +76,7 @@ impl<'a> Course<'a> {
     }
 
     fn way(&self, from: Point, start: Point, end: Point) -> Option<f64> {
-        let Way::Length(length) = self.walk().shortest(start, end, f64::INFINITY) else { return None };
+        let PathLength::Length(length) = self.walk().shortest(start, end, f64::INFINITY) else { return None };
         Some(self.beside(from).distance(start) + length)
     }
 
@@ -77,24 +84,24 @@ impl<'a> Course<'a> {
         self.walk().sides(self.beside(point), self.reach(depth), self.track.now.radius / 2.0)
     }
 
-    /// How far to look for footing, from a point that may be `depth` inside the berth.
+    /// How far to look for a free point, from a point that may be `depth` inside the clearance.
     fn reach(&self, depth: f64) -> f64 {
-        1.5 * depth + 2.0 * self.hearing.limits.tolerance + 10.0 * DOUBT * self.track.now.radius
+        1.5 * depth + 2.0 * self.context.limits.tolerance + 10.0 * GAP_TOLERANCE * self.track.now.radius
     }
 
     fn beside(&self, point: Point) -> Point {
-        self.hearing.beside(self.track, point)
+        self.context.beside(self.track, point)
     }
 
-    fn walk(&self) -> Walk<'_> {
-        let Self { hearing, berth, gap, .. } = *self;
-        let inset = if berth.radii == 0.0 && berth.share < 1.0 { -hearing.limits.tolerance } else { gap };
-        let layer = if berth.leaps { LayerId::OTHER } else { self.track.now.layer };
-        Walk {
-            terrain: hearing.rules.stage.terrain(layer),
+    fn walk(&self) -> FreeSpace<'_> {
+        let Self { context, clearance, gap, .. } = *self;
+        let inset = if clearance.radii == 0.0 && clearance.share < 1.0 { -context.limits.tolerance } else { gap };
+        let layer = if clearance.leaps { LayerId::OTHER } else { self.track.now.layer };
+        FreeSpace {
+            terrain: context.config.world_index.terrain(layer),
             discs: &self.discs,
             gap,
-            area: hearing.walkable_area(inset),
+            area: context.walkable_area(inset),
         }
     }
 }
