@@ -103,7 +103,10 @@ impl Grid {
         if entries.len() <= MAX_IN_ONE_CELL {
             self.starts.extend([0, entries.len() as u32]);
             self.row_classes.push(-1);
-            return entries.iter().enumerate().for_each(|(slot, entry)| self.place(slot, entry));
+            for (slot, entry) in entries.iter().enumerate() {
+                self.place(slot, entry);
+            }
+            return;
         }
         let (rows, columns) = (self.rows, self.columns);
         let cell = |entry: &Entry| rows.part(entry.at.y) * columns.parts + columns.part(entry.at.x);
@@ -246,7 +249,9 @@ impl Grid {
             let slots = self.slots(row, &columns);
             for first in slots.clone().step_by(LANES) {
                 let near = self.distances(simd, at, class, first..slots.end).simd_le(distance * distance);
-                set_bits(near.to_bitmask()).for_each(|lane| visit(self.indices[first + lane]));
+                for lane in set_bits(near.to_bitmask()) {
+                    visit(self.indices[first + lane]);
+                }
             }
         }
     }

@@ -30,7 +30,7 @@ fn timed<T>(tries: u32, mut work: impl FnMut() -> T) -> f64 {
     (0..tries).map(once).fold(f64::INFINITY, f64::min)
 }
 
-/// The same for works that are compared. They take turns, so that a slow spell of the machine falls on all.
+/// The same for works that are compared. They take turns, so that all are slowed alike when the machine is.
 fn timed_in_turn<const N: usize>(tries: u32, mut work: impl FnMut(usize)) -> [f64; N] {
     (0..tries).fold([f64::INFINITY; N], |least, _| from_fn(|number| least[number].min(timed(1, || work(number)))))
 }
@@ -171,7 +171,9 @@ fn sixteen_tanks() {
         for _ in 0..20 {
             ids.iter()
                 .for_each(|&id| _ = tanks.steer(id, Vector::new(rng.random_range(-9..10), rng.random_range(-9..10))));
-            (0..100).for_each(|_| tanks.step());
+            for _ in 0..100 {
+                tanks.step();
+            }
         }
         tanks
     };

@@ -49,7 +49,8 @@ impl Simulation for Crowd {
     fn show(&self, frame: &mut Frame) {
         for (id, walker) in (0..).zip(&self.walkers) {
             let body = frame.body(id, "walker", walker.at);
-            (body.name, body.goal) = (walker.name.clone(), walker.goal);
+            body.name = walker.name.clone();
+            body.goal = walker.goal;
         }
     }
 

@@ -23,12 +23,16 @@ class Run(Protocol):
 
 def serve(world: Json, start: Callable[[], Run]) -> None:
     print(json.dumps({"world": world}), flush=True)
+    run = None
     for line in sys.stdin:
-        request, run = json.loads(line), start()
+        request = json.loads(line)
+        resumes = request.get("resume", False)
+        if run is None or not resumes:
+            run = start()
         events, first = request["events"], request.get("from", 0)
         place = 0
         refused: list[int] = []
-        for tick in range(request["ticks"] + 1):
+        for tick in range(first if resumes else 0, request["ticks"] + 1):
             if tick >= first:
                 print(json.dumps({"tick": tick, "bodies": run.bodies(), "refused": refused}))
             refused = []

@@ -19,6 +19,7 @@ WORLD = {
     "kinds": {"agent": {"radius": RADIUS, "speed": SPEED * TICK_SECONDS}},
     "events": ["spawn", "goto"],
     "pathfinding": False,
+    "resumes": True,
     "avoidance": SIGHT,
     "checks": {"bounds": False},
 }

@@ -19,6 +19,12 @@ pub const MAX_BYTES: usize = 64 << 20;
 pub const MAX_VALUES: usize = 2_500_000;
 /// Lists and objects among those values, which take the most room of all.
 pub const MAX_CONTAINERS: usize = 500_000;
+/// Snapshots that a search keeps in each engine, and the bodies in them all. Shrinking may keep as many again.
+pub const MAX_SNAPSHOTS: usize = 256;
+
+/// See [`MAX_SNAPSHOTS`].
+pub const MAX_SNAPSHOT_BODIES: usize = 100_000;
+
 /// Levels of nesting in JSON that is read. `serde_json` enforces it.
 pub const MAX_NESTING: usize = 128;
 

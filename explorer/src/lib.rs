@@ -2,12 +2,20 @@
 //! replays it.
 //!
 //! Implement [`Simulation`] for your engine and give it to an [`Explorer`].
+//!
+//! The feature `cli` adds the command, and `worlds` the built-in worlds. Both are on by default.
+
+// Parts of each stage serve only the command. The build with it still finds what nothing uses.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
 pub mod capacity;
 mod checks;
+#[cfg(feature = "cli")]
 pub mod cli;
 mod drive;
 mod engine;
+mod error;
+mod explain;
 mod frames;
 mod report;
 mod scenario;
@@ -18,10 +26,11 @@ mod store;
 pub use checks::{Judgement, Tallies, Tally, Violation, check};
 pub use drive::{COUNTERS, Explorer, FuzzTarget, Outcome};
 pub use engine::{
-    Body, Catalog, Check, Checks, Data, Frame, Kind, Mirror, Options, Rect, Shape, Simulation, Solid, Source, State,
-    Subject, Variant, World,
+    Body, CancelToken, Catalog, Check, Checks, Data, Frame, Kind, Mirror, Options, Rect, Shape, Simulation, Solid,
+    Source, State, Subject, Variant, World,
 };
+pub use error::{Error, Result};
+pub use explain::Explanation;
 pub use scenario::{Action, Event, Name, Point, Scenario, Verb};
 pub use search::{Focus, Strategy};
-pub use shrink::Example;
-pub use store::{Finding, Record, Shard, Status, WorldRun};
+pub use store::{Finding, Shard, Status};

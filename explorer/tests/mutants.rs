@@ -9,7 +9,7 @@ fn a_short_search_finds_nothing() {
         let explorer = Explorer::new(source.unwrap()).seed(1).edges(edges).jobs(1).stop_at_first();
         let outcome = explorer.reports(folder.path()).run().unwrap();
         // The same count as without the mutant means that it changed nothing that the search saw.
-        println!("{world}: {} ticks", outcome.record.worlds[0].ticks);
+        println!("{world}: {} ticks", outcome.ticks);
         let messages: Vec<_> = outcome.findings.iter().map(|(_, finding)| &finding.violation.message).collect();
         assert!(messages.is_empty(), "{messages:?}");
     }

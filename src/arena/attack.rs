@@ -149,7 +149,8 @@ impl Arena {
                 victim.slowed_speed = if is_slowed { victim.slowed_speed.min(slowed) } else { slowed }.max(1);
                 victim.slow_end_tick = victim.slow_end_tick.max(self.tick + 1 + blow.slow_ticks);
                 // A speed changes only between ticks, so a frame shows the one that was walked at.
-                (victim.alarm_tick, self.alarm_tick) = (self.tick + 1, self.tick + 1);
+                victim.alarm_tick = self.tick + 1;
+                self.alarm_tick = self.tick + 1;
             }
         }
     }
@@ -161,7 +162,9 @@ impl Arena {
             let is_caught = |body: &&mut Body| {
                 body.team != dead.team && body.layer != Layer::Air && body.at.is_within(blow.splash, dead.at)
             };
-            self.bodies.iter_mut().filter(is_caught).for_each(|body| body.knock_back(blow, dead.at, &self.rules));
+            for body in self.bodies.iter_mut().filter(is_caught) {
+                body.knock_back(blow, dead.at, &self.rules);
+            }
         }
     }
 }

@@ -71,7 +71,9 @@ impl Arena {
                 crush.has_turned = earlier[place].has_turned;
             }
         }
-        crushes.chunk_by_mut(Crush::has_one_goer).for_each(|own| self.squeeze_out(own));
+        for own in crushes.chunk_by_mut(Crush::has_one_goer) {
+            self.squeeze_out(own);
+        }
         self.crushes = crushes;
     }
 
@@ -83,10 +85,13 @@ impl Arena {
         let (body, had_turned) = (&self.bodies[index], own.iter().any(|crush| crush.has_turned));
         let is_near = |has_turned| body.at.is_within(6 * body.radius, self.open_ground(body, has_turned));
         let has_turned = had_turned ^ (is_near(had_turned) && !is_near(!had_turned));
-        own.iter_mut().for_each(|crush| crush.has_turned = has_turned);
+        for crush in own.iter_mut() {
+            crush.has_turned = has_turned;
+        }
         let heading = self.heading_for(index, self.open_ground(body, has_turned));
         let mover = &mut self.scratch.movers[place];
-        (mover.squeeze, mover.heading) = (pace, heading);
+        mover.squeeze = pace;
+        mover.heading = heading;
     }
 
     /// One that kept pace with another would stay on it, or carry a third along between the two.

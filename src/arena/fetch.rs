@@ -15,6 +15,8 @@ const MAX_CACHED_BODIES: usize = 4096;
 #[inline]
 pub(super) fn fetch_ahead<T>(body_count: usize, items: impl Iterator<Item = T>) {
     if body_count > MAX_CACHED_BODIES {
-        items.for_each(|item| _ = black_box(item));
+        for item in items {
+            black_box(item);
+        }
     }
 }

@@ -64,7 +64,8 @@ impl Arena {
         let reach = |radius| radius * self.rules.tuning.steer_range_percent / 100 + 1 + skin;
         scratch.entries.clear();
         scratch.towers.iter_mut().for_each(Vec::clear);
-        (scratch.troops, scratch.indexed_tick) = (0, self.tick);
+        scratch.troops = 0;
+        scratch.indexed_tick = self.tick;
         for (index, body) in (0..).zip(&self.bodies).filter(|(_, body)| body.state != State::Ghost) {
             let layer = if self.faults.has(Fault::NoLayerGuard) { 1 } else { 1 << body.layer as u32 };
             let class = match body.layer {

@@ -76,7 +76,8 @@ impl Arena {
         for team in Team::BOTH {
             for (number, (tower, kind)) in (0..).zip(&rules.towers) {
                 if let Ok(body) = self.place(*kind, team, team.view(tower.at())) {
-                    (body.tower, body.asleep) = (Some(number), tower.king);
+                    body.tower = Some(number);
+                    body.asleep = tower.king;
                 }
             }
         }
@@ -96,7 +97,8 @@ impl Arena {
         } else if body.layer == Layer::Ground {
             body.at = self.nearest_footing(&body).ok_or(Refusal::Full)?;
         }
-        (self.next_id, self.alarm_tick) = (next_id, self.tick);
+        self.next_id = next_id;
+        self.alarm_tick = self.tick;
         let index = self.bodies.len();
         self.bodies.push(body);
         Ok(&mut self.bodies[index])
@@ -124,7 +126,8 @@ impl Arena {
                 body.look_afresh();
                 if body.layer != Layer::Air {
                     let terrain = Terrain::of(body, &self.rules, &self.ground);
-                    (body.clearance, body.exit) = (terrain.clearance(body.team.view(body.at)), None);
+                    body.clearance = terrain.clearance(body.team.view(body.at));
+                    body.exit = None;
                 }
             }
         }
@@ -186,14 +189,17 @@ impl Arena {
         if let Some(body) = dead.iter().find(|body| self.faults.has(Fault::ReusedSlot) && body.state == State::Forced) {
             self.fault_state.freed_slot = Some((self.tick, body.at));
         }
-        dead.iter().for_each(|body| self.burst(body));
+        for body in dead.iter() {
+            self.burst(body);
+        }
         // New ids go out in the order of the parents' ids, which storage does not affect.
         dead.sort_unstable_by_key(|body| body.id);
         for body in dead.drain(..) {
             self.hatch(&body, self.rules.kind(body.kind).death_brood, 0);
         }
         new_indices.clear();
-        (self.scratch.dead, self.scratch.new_indices) = (dead, new_indices);
+        self.scratch.dead = dead;
+        self.scratch.new_indices = new_indices;
     }
 
     pub(super) fn breed(&mut self) {
@@ -212,8 +218,12 @@ impl Arena {
             let at = parent.at + way.times(distance);
             // A child for which there is no room is never born.
             let is_born = self.spawn(kind, parent.team, at).is_ok();
-            if is_born && self.faults.has(Fault::WetBrood) && self.rules.layout.is_water(at) {
-                self.bodies.last_mut().into_iter().for_each(|child| child.at = at);
+            if is_born
+                && self.faults.has(Fault::WetBrood)
+                && self.rules.layout.is_water(at)
+                && let Some(child) = self.bodies.last_mut()
+            {
+                child.at = at;
             }
         }
     }

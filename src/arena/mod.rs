@@ -171,7 +171,9 @@ impl Clone for Arena {
     fn clone(&self) -> Self {
         let mut bodies = self.bodies.clone();
         if self.faults.has(Fault::UnsavedState) {
-            bodies.iter_mut().for_each(|body| body.lean = 0);
+            for body in bodies.iter_mut() {
+                body.lean = 0;
+            }
         }
         Self {
             rules: self.rules.clone(),

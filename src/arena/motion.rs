@@ -220,7 +220,8 @@ impl Body {
             }
         }
         if self.state == State::Forced && to != from + wanted {
-            (self.knock, self.knock_ticks) = (Vector::ZERO, 0);
+            self.knock = Vector::ZERO;
+            self.knock_ticks = 0;
         }
         let to = self.team.view(to);
         self.plan.slack = (self.plan.slack - (to - (self.at + step)).taxicab()).max(0);

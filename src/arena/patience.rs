@@ -22,7 +22,10 @@ pub(super) struct Patience {
 impl Patience {
     #[inline]
     pub fn reset(&mut self) {
-        (self.mark_count, self.ticks_to_look, self.stalls, self.shoulders) = (0, 0, 0, false);
+        self.mark_count = 0;
+        self.ticks_to_look = 0;
+        self.stalls = 0;
+        self.shoulders = false;
     }
 }
 

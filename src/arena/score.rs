@@ -71,7 +71,9 @@ impl Arena {
             self.score.has_king[fallen.team.index()] = false;
         } else if fallen.tower.is_some() {
             self.score.crowns[fallen.team.enemy().index()] += 1;
-            self.bodies.iter_mut().filter(|body| body.team == fallen.team).for_each(|body| body.asleep = false);
+            for body in self.bodies.iter_mut().filter(|body| body.team == fallen.team) {
+                body.asleep = false;
+            }
         }
     }
 

@@ -22,7 +22,9 @@ pub(super) struct Target {
 impl Body {
     /// A new target cancels a windup.
     pub(super) fn set_target(&mut self, target: Option<Target>) {
-        (self.target, self.unseen_end_drift, self.has_news) = (target, 0, true);
+        self.target = target;
+        self.unseen_end_drift = 0;
+        self.has_news = true;
         self.plan = Default::default();
         if let Phase::Windup(_) = self.phase {
             self.phase = Phase::Idle;
@@ -31,7 +33,9 @@ impl Body {
 
     /// Forgets its route, and lets the nearest building pull it again.
     pub(super) fn look_afresh(&mut self) {
-        (self.plan.slack, self.review_tick, self.has_news) = (0, 0, true);
+        self.plan.slack = 0;
+        self.review_tick = 0;
+        self.has_news = true;
         if let Some(target) = &mut self.target {
             target.is_second_choice = false;
         }
@@ -47,7 +51,8 @@ impl Arena {
                 let goal = self.bodies[enemy as usize].at;
                 let is_kept = goal.distance_squared(body.at) < squared(self.rules.kind(body.kind).forget_distance);
                 let body = &mut self.bodies[index];
-                (body.has_news, body.goal) = (body.has_news | (body.goal != goal), goal);
+                body.has_news |= body.goal != goal;
+                body.goal = goal;
                 is_kept
             }
             _ => self.drift < body.unseen_end_drift || body.asleep,

@@ -96,7 +96,9 @@ impl<'a> Folder<'a> {
 fn overlay(base: &mut Value, changes: Value) {
     match (base, changes) {
         (Value::Object(base), Value::Object(changes)) => {
-            changes.into_iter().for_each(|(key, change)| overlay(base.entry(key).or_insert(Value::Null), change));
+            for (key, change) in changes {
+                overlay(base.entry(key).or_insert(Value::Null), change);
+            }
         }
         (base, changes) => *base = changes,
     }

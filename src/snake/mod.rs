@@ -71,7 +71,9 @@ impl Snakes {
         let (board, (next_id, snakes, snails, wishes)) = (Board::new(rules.cells()), Default::default());
         let mut grid = Self { rules: rules.clone(), faults, next_id, snakes, snails, board, wishes };
         let snails = rules.settings.snails.iter().map(|&[x, y]| Point::new(x, y));
-        snails.filter(|&cell| rules.cells().contains(cell)).for_each(|cell| _ = grid.add_snail(cell));
+        for cell in snails.filter(|&cell| rules.cells().contains(cell)) {
+            grid.add_snail(cell);
+        }
         grid
     }
 

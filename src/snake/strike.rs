@@ -75,7 +75,9 @@ impl Snakes {
         let (plan, snake) = (self.plan(&self.snakes[place], end), &mut self.snakes[place]);
         if let Ok((_, front)) = &plan {
             snake.cells.drain(..=end);
-            front.iter().for_each(|&cell| snake.cells.push_front(cell));
+            for &cell in front.iter() {
+                snake.cells.push_front(cell);
+            }
             snake.energy -= self.rules.strike_cost();
         }
         self.board.set(&snake.cells, true);

@@ -127,7 +127,9 @@ impl Tanks {
         for ((tank, &[meets, _]), disc) in self.tanks.iter_mut().zip(&scratch.marks).zip(0..) {
             scratch.solver.set_disc(disc, tank.take_step(rules), radius / 2 + tank.velocity().taxicab() / FINE);
             if meets {
-                tank.walls(rules.map(), disc).for_each(|wall| scratch.solver.add_wall(wall));
+                for wall in tank.walls(rules.map(), disc) {
+                    scratch.solver.add_wall(wall);
+                }
             }
         }
         for &Meeting { indices, normal, touching, depth, .. } in &scratch.meetings {

@@ -8,7 +8,9 @@
 //! let id = world.spawn(0, Point::new(0, 0)).unwrap();
 //! let start = world.tank(id).unwrap().at;
 //! world.steer(id, Vector::new(1, 0));
-//! (0..50).for_each(|_| world.step());
+//! for _ in 0..50 {
+//!     world.step();
+//! }
 //! assert!(world.tank(id).unwrap().at.x > start.x);
 //! ```
 
@@ -69,7 +71,8 @@ impl Tanks {
         self.next_id = self.next_id.checked_add(1)?;
         let (mut new, clear) = (Tank::new(id, kind, start, self.tick), self.rules.clear_distance());
         for other in self.tanks.iter_mut().filter(|other| other.at.distance_squared(start.at()) < squared(clear)) {
-            (other.is_no_clip, new.is_no_clip) = (true, true);
+            other.is_no_clip = true;
+            new.is_no_clip = true;
         }
         self.tanks.push(new);
         Some(id)
@@ -104,7 +107,9 @@ impl Tanks {
     #[inline(never)] // A debugger stops here.
     pub fn step(&mut self) {
         self.tick += 1;
-        self.tanks.iter_mut().for_each(|tank| tank.drive(&self.rules));
+        for tank in self.tanks.iter_mut() {
+            tank.drive(&self.rules);
+        }
         self.find_contacts();
         self.bounce();
         self.move_tanks();

@@ -48,7 +48,7 @@ enum Contender {
 }
 
 /// One contender, on one fault, with one seed.
-struct Heat {
+struct Trial {
     fault: Fault,
     contender: Contender,
     seed: u64,
@@ -62,7 +62,7 @@ fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("it is in a workspace")
 }
 
-impl Heat {
+impl Trial {
     /// The seconds to the first broken invariant, before any shrinking.
     fn run(&self, shrinks: &Shrinks) -> Result<Option<f64>> {
         let (folder, mut options) = (tempfile::tempdir()?, Options::default());
@@ -81,13 +81,13 @@ impl Heat {
 
     fn explore(&self, source: Source, strategy: Strategy, reports: &Path, shrinks: &Shrinks) -> Result<Option<f64>> {
         let explorer = Explorer::new(source).strategy(strategy).seed(self.seed).time(self.cap).jobs(1).stop_at_first();
-        let Outcome { record, findings, .. } = explorer.reports(reports).run()?;
-        let found = record.worlds[0].first_failure_seconds;
+        let Outcome { findings, first_failure, time, .. } = explorer.reports(reports).run()?;
+        let found = first_failure.as_ref().map(Duration::as_secs_f64);
         let shrink = findings
             .first()
             .zip(found)
-            .map(|((_, first), found)| (first.scenario.events.len(), record.seconds - found));
-        shrinks.lock().expect("a heat does not panic").extend(shrink);
+            .map(|((_, first), found)| (first.scenario.events.len(), time.as_secs_f64() - found));
+        shrinks.lock().expect("a trial does not panic").extend(shrink);
         Ok(found)
     }
 
@@ -118,9 +118,9 @@ fn fuzz_binary(target: &str) -> Result<PathBuf> {
     places.find(|path| path.is_file()).context("the fuzz targets are not built")
 }
 
-/// A rayon worker that waits on more parallel work takes up other heats meanwhile.
-fn on_its_own_thread(heat: impl FnOnce() -> Result<Option<f64>> + Send) -> Result<Option<f64>> {
-    std::thread::scope(|scope| scope.spawn(heat).join().expect("a heat does not panic"))
+/// A rayon worker that waits on more parallel work takes up other trials meanwhile.
+fn on_its_own_thread(trial: impl FnOnce() -> Result<Option<f64>> + Send) -> Result<Option<f64>> {
+    std::thread::scope(|scope| scope.spawn(trial).join().expect("a trial does not panic"))
 }
 
 fn main() -> Result<()> {
@@ -136,10 +136,14 @@ fn main() -> Result<()> {
     let shrinks = Shrinks::default();
     for &fault in Fault::ALL.iter().filter(|fault| faults.is_empty() || faults.iter().any(|name| name == fault.name()))
     {
-        let heat = |(&contender, seed)| Heat { fault, contender, seed, cap: Duration::from_secs(cap) };
-        let heats: Vec<_> = iproduct!(&contenders, first_seed..first_seed + seeds).map(heat).collect();
+        let trial = |(&contender, seed)| Trial { fault, contender, seed, cap: Duration::from_secs(cap) };
+        let trials: Vec<_> = iproduct!(&contenders, first_seed..first_seed + seeds).map(trial).collect();
         let times: Vec<_> = cores.install(|| {
-            heats.par_iter().with_max_len(1).map(|heat| on_its_own_thread(|| heat.run(&shrinks))).collect::<Result<_>>()
+            trials
+                .par_iter()
+                .with_max_len(1)
+                .map(|trial| on_its_own_thread(|| trial.run(&shrinks)))
+                .collect::<Result<_>>()
         })?;
         table.add(fault.name(), times.chunks(seeds as usize));
     }

@@ -1,13 +1,22 @@
 //! Runs every check of one run on each frame in turn.
 
-use super::{CheckConfig, CheckContext, CheckResults, Invariant, Violation};
+use super::config::CheckConfig;
+use super::context::CheckContext;
+use super::episodes::Episodes;
+use super::invariant::Invariant;
+use super::results::CheckResults;
+use super::violation::Violation;
 use super::{
-    bounds, clip_through, detour, haunting, intrusion, jitter, phantom_push, spacing, stuck, teleport, zigzag,
+    bounds, clip_through, detour, haunting, intrusion, jitter, phantom_push, spacing, stuck, teleport, turn, zigzag,
 };
-use crate::engine::Frame;
+use crate::engine::{Frame, State};
 use crate::frames::{BadFrame, Scene};
-use crate::scenario::Point;
+use crate::scenario::Name;
 use crate::scenario::number::Number;
+
+/// Those that take some ticks to break.
+const SLOW_INVARIANTS: [Invariant; 5] =
+    [Invariant::Stacking, Invariant::Overlap, Invariant::Zigzag, Invariant::Jitter, Invariant::Stuck];
 
 /// The checks' running state. A clone goes on from the same frame.
 #[derive(Clone, Default)]
@@ -18,13 +27,13 @@ pub(crate) struct Checker {
     intrusion: intrusion::History,
     haunting: haunting::History,
     queues: stuck::Queues,
+    episodes: Episodes,
 }
 
 /// What the checks remember of one body.
 #[derive(Clone, Default)]
 struct History {
-    last_step: Point,
-    last_step_length: f64,
+    turn: turn::History,
     clip_through: clip_through::History,
     zigzag: zigzag::History,
     jitter: jitter::History,
@@ -32,23 +41,36 @@ struct History {
     detour: detour::History,
 }
 
-/// Two steps in a row.
-#[derive(Clone, Copy)]
-pub(super) struct Turn {
-    /// The two lengths multiplied, and that times the cosine and the sine of the angle.
-    pub scale: f64,
-    pub dot: f64,
-    pub cross: f64,
-    pub shorter_step: f64,
-}
-
 impl Checker {
-    /// After an error the judge is of no more use.
-    pub fn see(&mut self, config: &CheckConfig, frame: &Frame, results: &mut CheckResults) -> Result<(), BadFrame> {
+    /// After an error the checker is of no more use.
+    pub fn check(&mut self, config: &CheckConfig, frame: &Frame, results: &mut CheckResults) -> Result<(), BadFrame> {
         self.scene.advance(&config.world_index, frame)?;
         self.scene.carry(&mut self.histories);
+        if self.scene.origins.is_some() {
+            self.episodes.retain(|id| self.scene.track(id).is_some_and(|track| !track.is_new));
+        }
+        let before = SLOW_INVARIANTS.map(|invariant| results.tally(invariant).exercised);
+        self.check_bodies(config, results);
+        let age = frame.tick - self.scene.oldest_tick;
+        for (invariant, before) in SLOW_INVARIANTS.into_iter().zip(before) {
+            if age < config.min_ticks[invariant as usize] {
+                let tally = results.tally(invariant);
+                tally.too_early += tally.exercised - before;
+            }
+        }
+        for (name, margin) in frame.margins.iter().filter(|(name, _)| config.limits.own_is_on(name)) {
+            if results.read_own(name, *margin) {
+                self.report_margin(config, name, *margin, results);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn check_bodies(&mut self, config: &CheckConfig, results: &mut CheckResults) {
         let (scene, limits) = (&self.scene, &config.limits);
-        let context = &mut CheckContext { config, limits, scene, results };
+        results.mobile_bodies += scene.mobile_count as u64;
+        let context = &mut CheckContext { config, limits, scene, results, episodes: &mut self.episodes };
         self.spacing.check(context);
         self.intrusion.check(context);
         self.haunting.check(context);
@@ -57,46 +79,32 @@ impl Checker {
             if track.is_fixed && track.step_length == 0.0 && !track.is_new {
                 continue;
             }
+            context.results.moves += u64::from(track.step_length > 0.0);
+            context.results.movers += u64::from(track.now.goal.is_some() || track.now.state == State::Moving);
             bounds::check(context, track);
             history.clip_through.check(context, track);
-            if !track.is_new && !track.was_forced() && !teleport::check(context, track) {
+            if track.was_forced() {
+                context.excuse(Invariant::Teleport, u64::from(track.step_length > 0.0));
+            } else if !track.is_new && !teleport::check(context, track) {
                 phantom_push::check(context, track);
             }
-            let turn = Turn {
-                scale: history.last_step_length * track.step_length,
-                dot: history.last_step.dot(track.step),
-                cross: history.last_step.cross(track.step),
-                shorter_step: history.last_step_length.min(track.step_length),
-            };
-            (history.last_step, history.last_step_length) = (track.step, track.step_length);
+            let turn = history.turn.next_turn(track);
             history.zigzag.check(context, track, turn);
             history.jitter.check(context, track, turn);
             history.stuck.check(context, index, &self.queues);
             history.detour.check(context, track);
         }
-        for (name, margin) in frame.margins.iter().filter(|(name, _)| limits.own_is_on(name)) {
-            if results.read_own(name, *margin) && !results.has(name, "") {
-                let (tick, shown) = (frame.tick, Number(*margin));
-                let message = format!("At tick {tick}, the engine's own margin `{name}` is {shown}; the limit is 0.");
-                results.record(Violation { margin: margin.max(f64::MIN), ..Violation::new(name, "", tick, message) });
-            }
-        }
-        Ok(())
     }
-}
 
-impl BadFrame {
-    /// The cause of such a crash, in a frame that is past a limit on input.
-    pub const TOO_LARGE: &str = "too large";
-
-    /// The crash that it is, when an engine gave it.
-    pub fn violation(&self, tick: u32) -> Violation {
-        let (cause, bodies) = match self {
-            Self::NotANumber(body) => ("not a number", vec![body.id]),
-            Self::Malformed(_) => ("bad frame", Vec::new()),
-            Self::TooLarge(_) => (Self::TOO_LARGE, Vec::new()),
-        };
-        let message = format!("At tick {tick}, the engine gave a frame that cannot be judged: {self}.");
-        Violation { bodies, ..Violation::new(Invariant::Crash.name(), cause, tick, message) }
+    #[cold]
+    fn report_margin(&mut self, config: &CheckConfig, name: &Name, margin: f64, results: &mut CheckResults) {
+        let (tick, shown, margin) = (self.scene.tick, Number(margin), margin.max(f64::MIN));
+        let follows = self.episodes.note_margin(name, tick);
+        if results.is_news(name, "", margin, follows.is_some()) {
+            let message = format!("At tick {tick}, the engine's own margin `{name}` is {shown}; the limit is 0.");
+            // It names no body, so the one that was last acted on stands for it.
+            let site = self.scene.last_acted_on().map(|track| config.site(track.kind, track.now.at));
+            results.violations.push(Violation { margin, follows, site, ..Violation::new(name, "", tick, message) });
+        }
     }
 }

@@ -81,11 +81,11 @@ fn check_crossing(context: &mut CheckContext, track: &Track, terrain: &Terrain) 
         return;
     }
     let limit = (track.top_speed() + track.now.radius).max(context.limits.clip_way_round * track.step_length);
-    let Some((from, to)) = ends(from).next().zip(ends(to).next()) else { return };
+    let Some((from, to)) = ends(from).next().zip(ends(to).next()) else { return context.give_up(ClipThrough) };
     let margin = match walk.shortest(from, to, limit + 2.0 * farthest) {
         PathLength::Length(length) => (0.5 * (limit - length) / (limit - track.step_length).max(gap)).clamp(0.0, 0.5),
         PathLength::None => -1.0,
-        PathLength::Unknown => return,
+        PathLength::Unknown => return context.give_up(ClipThrough),
     };
     if context.read(ClipThrough, margin) {
         let (from, limit) = (track.was.at, Number(limit));

@@ -5,10 +5,12 @@
 //! goal that it cannot stand on. It must also stray from the straight line, since a body that jumps or
 //! swims may rightly ignore a solid. That test is cheap, and comes first.
 
+use std::ops::ControlFlow;
+
 use itertools::{Itertools, iproduct};
 
 use super::pathfinder::{Clearance, GAP_TOLERANCE, Pathfinder};
-use super::{CheckContext, Invariant::Detour};
+use super::{CheckContext, Invariant::Detour, Onset};
 use crate::engine::State;
 use crate::frames::{LayerId, Track};
 use crate::scenario::Point;
@@ -22,6 +24,7 @@ pub(super) struct History(Option<Segment>);
 struct Segment {
     goal: Point,
     from: Point,
+    since: u32,
     /// The shortest distance from `from`, once it has been needed.
     shortest: Option<f64>,
     walked: f64,
@@ -49,21 +52,32 @@ impl History {
         match &mut self.0 {
             Some(segment) if is_undisturbed && context.is_steady(track, Some(segment.goal)) => {
                 segment.walked += track.step_length;
-                if segment.walked > segment.next_look && segment.look(context, track).is_none() {
+                if segment.walked > segment.next_look {
+                    match segment.look(context, track) {
+                        Some(ControlFlow::Continue(())) => return,
+                        Some(ControlFlow::Break(())) => {}
+                        None => context.give_up(Detour),
+                    }
                     self.0 = None;
                 }
             }
             _ => {
-                self.0 =
-                    Some(Segment { goal, from: track.now.at, shortest: None, walked: 0.0, next_look: track.now.radius })
+                self.0 = Some(Segment {
+                    goal,
+                    from: track.now.at,
+                    since: context.scene.tick,
+                    shortest: None,
+                    walked: 0.0,
+                    next_look: track.now.radius,
+                })
             }
         }
     }
 }
 
 impl Segment {
-    /// `None` if the segment has nothing more to tell.
-    fn look(&mut self, context: &mut CheckContext, track: &Track) -> Option<()> {
+    /// Breaks at a detour. `None` if the shortest way could not be worked out.
+    fn look(&mut self, context: &mut CheckContext, track: &Track) -> Option<ControlFlow<()>> {
         let (at, radius, limits) = (track.now.at, track.now.radius, context.limits);
         let (world, base) = (context.config.world(), limits.detour_radii * radius + limits.tolerance);
         let (walked, forgiven) = (self.walked, limits.detour_share * self.walked);
@@ -75,7 +89,7 @@ impl Segment {
             self.next_look = wait(base - strayed).min(walked + base / 4.0);
             // Straying may be right, so it must not pass for a nearer miss than a real excess does.
             context.read(Detour, 1.0 - 0.4 * (strayed - forgiven).max(0.0) / base);
-            return Some(());
+            return Some(ControlFlow::Continue(()));
         }
         let tightest = Clearance { radii: 0.0, share: limits.clip_share, leaps: false };
         let tight = Pathfinder::new(context, track, track.now.layer, tightest, Some(self.goal));
@@ -102,14 +116,22 @@ impl Segment {
             let detail = format_args!(
                 "has walked {walked} from {from} toward {goal}, and wasted {excess}; the limit is {limit}"
             );
-            context.report(Detour, "", &[track], margin, detail);
-            return None;
+            context.report_since(Onset { tick: self.since, at: from }, (Detour, ""), &[track], margin, detail);
+            return Some(ControlFlow::Break(()));
         }
-        (self.shortest, self.next_look) = (Some(before), wait(margin * base));
+        self.shortest = Some(before);
+        self.next_look = wait(margin * base);
         if excess < forgiven {
-            *self = Self { from: at, shortest: Some(now), walked: 0.0, next_look: radius, ..*self };
+            *self = Self {
+                from: at,
+                since: context.scene.tick,
+                shortest: Some(now),
+                walked: 0.0,
+                next_look: radius,
+                ..*self
+            };
         }
-        Some(())
+        Some(ControlFlow::Continue(()))
     }
 
     /// The least excess over the likely clearances and the places that the body may be bound for, among the fixed bodies

@@ -46,7 +46,7 @@ struct Visitor {
 
 #[derive(Clone, Default)]
 pub(super) struct History {
-    initial_names: Vec<Site>,
+    standing: Vec<Site>,
     removed: Vec<RemovedObstacle>,
     /// The places of the tracks that walk alone in this frame.
     walkers: Vec<usize>,
@@ -64,18 +64,20 @@ impl History {
             let walks_alone = |track: &Track| track.now.state == State::Moving && !track.now.has_neighbour();
             self.walkers.clear();
             self.walkers.extend(context.scene.tracks.iter().positions(walks_alone));
-            removed.for_each(|obstacle| obstacle.watch(context, &self.walkers));
+            for obstacle in removed {
+                obstacle.watch(context, &self.walkers);
+            }
         }
     }
 
     fn refresh(&mut self, context: &CheckContext) {
         let (scene, tick) = (context.scene, context.scene.tick);
-        let gone = self.initial_names.drain(..).filter(|site| scene.track(site.id).is_none());
+        let gone = self.standing.drain(..).filter(|site| scene.track(site.id).is_none());
         self.removed.extend(gone.map(|site| RemovedObstacle { site, tick, visitor: None }));
         self.removed.drain(..self.removed.len().saturating_sub(MAX_REMOVED));
         let site =
             |track: &Track| Site { id: track.id, at: track.now.at, radius: track.now.radius, layer: track.now.layer };
-        self.initial_names.extend(scene.tracks.iter().filter(|track| track.is_fixed).map(site));
+        self.standing.extend(scene.tracks.iter().filter(|track| track.is_fixed).map(site));
     }
 }
 

@@ -30,10 +30,9 @@ impl History {
             }
         }
         for mobile in scene.tracks.iter().filter(|track| is_long(track) && !track.is_fixed) {
-            scene
-                .fixed_on(mobile.now.layer)
-                .filter(|fixed| !is_excused(&self.0[..old], mobile, fixed))
-                .for_each(|fixed| judge_step(context, mobile, fixed));
+            for fixed in scene.fixed_on(mobile.now.layer).filter(|fixed| !is_excused(&self.0[..old], mobile, fixed)) {
+                judge_step(context, mobile, fixed);
+            }
         }
         self.0.drain(..old);
         self.0.sort_unstable();

@@ -51,6 +51,21 @@ impl Invariant {
         Self::ALL.into_iter().find(|invariant| invariant.name() == name)
     }
 
+    /// How a message names the second run of one that compares two.
+    pub fn second_run(self) -> &'static str {
+        match self {
+            Self::Mirror => "in the mirrored run, mirrored back",
+            Self::Restore => "after a snapshot",
+            Self::Order => "with the bodies in another order",
+            _ => "in the second",
+        }
+    }
+
+    /// Whether it is read only on a body that comes near to breaking it, so that a fix may leave it with no readings.
+    pub fn is_read_only_near_failure(self) -> bool {
+        matches!(self, Self::ClipThrough | Self::Bounds | Self::Teleport | Self::Jitter | Self::Haunting)
+    }
+
     pub fn is_across_runs(self) -> bool {
         Self::ACROSS_RUNS.contains(&self)
     }

@@ -1,7 +1,7 @@
 //! `jitter`: a body shakes to and fro.
 
-use super::checker::Turn;
-use super::{CheckContext, Invariant::Jitter, countdown};
+use super::turn::Turn;
+use super::{CheckContext, Invariant::Jitter, Onset, countdown};
 use crate::frames::Track;
 
 /// The ticks of its recent reversals.
@@ -14,6 +14,7 @@ impl History {
         let (tick, limits) = (context.scene.tick, context.limits);
         // A body that is told to turn back is right to.
         if track.has_event || context.is_crowded() {
+            context.excuse(Jitter, context.is_crowded().into());
             return self.0.clear();
         }
         if turn.shorter_step <= limits.jitter_step * track.now.radius || !limits.is_on(Jitter) {
@@ -30,7 +31,13 @@ impl History {
             let (reversals, ticks) = (limits.jitter_reversals, tick - self.0[0] + 1);
             let cause = if track.now.mobile_neighbours > 0 { "in a crowd" } else { context.surroundings(track) };
             let detail = format_args!("has reversed {reversals} times in {ticks} ticks, {cause}, which is the limit");
-            context.report(Jitter, cause, &[track], margin, detail);
+            context.report_since(
+                Onset { tick: self.0[0], at: track.was.at },
+                (Jitter, cause),
+                &[track],
+                margin,
+                detail,
+            );
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Invariant;
+use super::invariant::Invariant;
 use crate::engine::{Check, Checks, World};
 use crate::scenario::Name;
 use crate::scenario::name::{nearest, resolve};
@@ -149,7 +149,7 @@ impl Limits {
         !self.is_off[invariant as usize]
     }
 
-    pub fn own_is_on(&self, name: &Name) -> bool {
-        !self.own_off.contains(name)
+    pub fn own_is_on(&self, name: &str) -> bool {
+        self.own_off.iter().all(|off| off != name)
     }
 }

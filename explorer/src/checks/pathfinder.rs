@@ -45,7 +45,7 @@ impl<'a> Pathfinder<'a> {
         Self { context, track, clearance, gap, discs }
     }
 
-    /// The shortest way between the free_points that are nearest to `from` and `goal`.
+    /// The shortest way between the free points that are nearest to `from` and `goal`.
     pub fn distance(&self, from: Point, goal: Point) -> Option<f64> {
         let free_point = |point| self.walk().free_points(self.beside(point), self.reach(self.gap)).next();
         self.way(from, free_point(from)?, free_point(goal)?)

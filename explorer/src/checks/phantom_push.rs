@@ -11,7 +11,9 @@ pub(super) fn check(context: &mut CheckContext, track: &Track) {
     if !track.is_fixed && (track.was.has_neighbour() || track.now.has_neighbour()) || !limits.is_on(PhantomPush) {
         return;
     }
-    let stands = track.is_fixed || track.was.state == State::Holding && track.now.state == State::Holding;
+    // An order may be carried out within its own tick, so that no frame shows the body moving.
+    let holds = track.was.state == State::Holding && track.now.state == State::Holding && !track.has_event;
+    let stands = track.is_fixed || holds;
     let own = if stands { 0.0 } else { limits.phantom_speeds * track.top_speed() };
     // A world with no tolerance still rounds its floats.
     let slack = limits.phantom_drift + limits.tolerance + 1e-9 * track.now.radius;

@@ -75,7 +75,7 @@ impl Proposer<'_> {
             Ok(checks)
         };
         let passes = |step| -> Result<_> {
-            Ok(!(self.open)()?.judge(&with(step)?)?.violations.iter().any(|seen| seen.is_like(violation)))
+            Ok(!(self.open)()?.judge(&with(step)?)?.violations.iter().any(|seen| seen.has_same_cause(violation)))
         };
         let is_sensible = |&step: &i32| {
             (limit_name != "ticks" || value(step) <= self.longest_ticks)

@@ -3,7 +3,6 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use super::checked_run::ending_violation;
 use super::{CheckConfig, CheckResults, Checker, Invariant, Tallies, Violation};
 use crate::engine::{Checks, Crash, Ending};
 use crate::frames::{BadFrame, Trace};
@@ -23,8 +22,8 @@ pub struct Judgement {
 }
 
 /// Judges a trace as a stream, in constant memory. `limits` go over the world's own.
-pub fn check(trace: impl std::io::BufRead + 'static, limits: &Checks) -> Result<Judgement> {
-    Trace::new("the trace".into(), Box::new(trace))?.judge(limits)
+pub fn check(trace: impl std::io::BufRead + 'static, limits: &Checks) -> crate::Result<Judgement> {
+    Trace::new("the trace".into(), Box::new(trace)).and_then(|trace| trace.judge(limits)).map_err(crate::Error::new)
 }
 
 impl Trace {
@@ -33,11 +32,11 @@ impl Trace {
         let (mut checker, mut results) = (Checker::default(), CheckResults::default());
         let (mut frames, mut has_something, mut crash) = (0, false, None);
         while let Some(frame) = self.frame()? {
-            match checker.see(&config, &frame, &mut results) {
+            match checker.check(&config, &frame, &mut results) {
                 Ok(()) => {}
                 Err(bad @ BadFrame::NotANumber(_)) => {
                     // Later frames may be sound again, but nothing can be measured across this one.
-                    (crash, checker) = (crash.or(Some(bad.violation(frame.tick))), Checker::default());
+                    (crash, checker) = (crash.or(Some(Violation::of_bad_frame(&bad, frame.tick))), Checker::default());
                 }
                 Err(bad) => bail!(self.at_line(bad)),
             }
@@ -45,14 +44,14 @@ impl Trace {
                 (frames + 1, has_something || !frame.bodies.is_empty() || !frame.margins.is_empty());
         }
         let ending = self.error.take().map(|text| Ending::Crash(Crash { how: "reported an error", text }));
-        let crash = crash.or_else(|| ending_violation(&ending?, checker.scene.tick.saturating_add(1)));
+        let crash = crash.or_else(|| Violation::of_ending(&ending?, checker.scene.tick.saturating_add(1)));
         ensure!(has_something || crash.is_some(), "{}: nothing was checked, since no frame has a body", self.name);
         if config.applies(Invariant::Crash) {
-            results.settle(Invariant::Crash, crash);
+            results.record(Invariant::Crash, crash);
         }
         let mut invariants = config.tallies(&results);
         invariants
             .retain(|name, _| Invariant::named(name).is_none_or(|own| !own.is_across_runs() && own != Invariant::Hang));
-        Ok(Judgement { frames, violations: results.violations, invariants, cut_line: self.cut_line() })
+        Ok(Judgement { frames, violations: results.first_violations(), invariants, cut_line: self.cut_line() })
     }
 }

@@ -1,35 +1,20 @@
 //! What the checks have seen: how often each was exercised, how near it came, and what broke.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Invariant;
-use crate::scenario::{Name, Point};
+use super::invariant::Invariant;
+use super::violation::{Violation, is_much_worse};
+use crate::scenario::Name;
 
-/// A broken invariant.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Violation {
-    /// Its name, such as `stacking`.
-    pub invariant: Name,
-    /// The frame in which it broke.
-    pub tick: u32,
-    /// One sentence: who, where, when, the measure and the limit.
-    pub message: String,
-    /// Which way it broke, such as `head-on`. Failures with different causes are never grouped.
-    #[serde(default)]
-    pub cause: Name,
-    /// Negative, and lower the worse it is.
-    #[serde(default)]
-    pub margin: f64,
-    /// The ids of the bodies at fault.
-    #[serde(default)]
-    pub bodies: Vec<i64>,
-    /// Where.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub at: Option<Point>,
-}
+/// A margin above this is no sign of anything.
+const SAFE_MARGIN: f64 = 0.95;
+/// An engine that invents names without end must not fill the memory.
+pub(super) const MAX_OWN_INVARIANTS: usize = 256;
+/// Of one invariant and cause, a run keeps this many violations that follow no other.
+const MAX_ALIKE: usize = 4;
 
 /// The readings of one invariant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -41,6 +26,19 @@ pub struct Tally {
     pub failures: u64,
     /// From 1, far from breaking, down through 0, the limit.
     pub worst_margin: Option<f64>,
+    /// Of the readings that exercised it, those in runs that were still too short for it to break.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub too_early: u64,
+    /// Readings that its rule waived, as it does in a queue or over the `crowd_limit`.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub excused: u64,
+    /// Readings that it could not work out.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub given_up: u64,
+}
+
+pub(crate) fn is_zero<T: Default + PartialEq>(count: &T) -> bool {
+    *count == T::default()
 }
 
 /// By invariant.
@@ -48,56 +46,54 @@ pub type Tallies = IndexMap<Name, Tally>;
 
 #[derive(Clone, Copy, Debug)]
 struct Readings {
-    exercised: u64,
-    failures: u64,
+    /// Its `worst_margin` is not set.
+    tally: Tally,
     lowest: f64,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct CheckResults {
-    /// The first of each invariant and cause.
+    /// In the order in which they broke, less most repeats.
     pub violations: Vec<Violation>,
     /// The rig's invariants, then the engine's own.
     readings: Vec<Readings>,
     own_names: Vec<Name>,
     /// How often a margin has come nearer to its limit than ever before.
     pub new_lows: u64,
+    /// Counted over all bodies and frames: those that are mobile, that mean to move, and that moved.
+    pub mobile_bodies: u64,
+    pub movers: u64,
+    pub moves: u64,
 }
 
-const UNREAD: Readings = Readings { exercised: 0, failures: 0, lowest: f64::INFINITY };
-
-/// A margin above this is no sign of anything.
-const SAFE_MARGIN: f64 = 0.95;
-
-/// An engine that invents names without end must not fill the memory.
-const MAX_OWN_INVARIANTS: usize = 256;
-
-impl Violation {
-    /// One that no body is to blame for.
-    pub(crate) fn new(invariant: &str, cause: &str, tick: u32, message: String) -> Self {
-        Self {
-            invariant: invariant.into(),
-            cause: cause.into(),
-            tick,
-            message,
-            margin: -1.0,
-            bodies: Vec::new(),
-            at: None,
-        }
+impl Tally {
+    pub(crate) fn add(&mut self, more: &Self) {
+        self.exercised += more.exercised;
+        self.failures += more.failures;
+        self.too_early += more.too_early;
+        self.excused += more.excused;
+        self.given_up += more.given_up;
+        self.worst_margin = self.worst_margin.into_iter().chain(more.worst_margin).reduce(f64::min);
     }
+}
 
-    pub(crate) fn is_like(&self, other: &Self) -> bool {
-        self.invariant == other.invariant && self.cause == other.cause
-    }
-
-    pub(crate) fn is(&self, invariant: Invariant) -> bool {
-        self.invariant == invariant.name()
+impl Default for Readings {
+    fn default() -> Self {
+        Self { tally: Tally::default(), lowest: f64::INFINITY }
     }
 }
 
 impl Default for CheckResults {
     fn default() -> Self {
-        Self { violations: Vec::new(), readings: vec![UNREAD; Invariant::COUNT], own_names: Vec::new(), new_lows: 0 }
+        Self {
+            violations: Vec::new(),
+            readings: vec![Readings::default(); Invariant::COUNT],
+            own_names: Vec::new(),
+            new_lows: 0,
+            mobile_bodies: 0,
+            movers: 0,
+            moves: 0,
+        }
     }
 }
 
@@ -115,11 +111,16 @@ impl CheckResults {
     }
 
     #[inline]
+    pub fn tally(&mut self, invariant: Invariant) -> &mut Tally {
+        &mut self.readings[invariant as usize].tally
+    }
+
+    #[inline]
     fn own_slot(&mut self, name: &Name) -> Option<usize> {
         let place = self.own_names.iter().position(|own| own == name).unwrap_or(self.own_names.len());
         if place == self.own_names.len() && place < MAX_OWN_INVARIANTS {
             self.own_names.push(name.clone());
-            self.readings.push(UNREAD);
+            self.readings.push(Readings::default());
         }
         (place < MAX_OWN_INVARIANTS).then_some(Invariant::COUNT + place)
     }
@@ -127,29 +128,36 @@ impl CheckResults {
     #[inline]
     fn read_slot(&mut self, slot: usize, count: u64, margin: f64) -> bool {
         let readings = &mut self.readings[slot];
-        readings.exercised += count;
-        readings.failures += u64::from(margin < 0.0);
+        readings.tally.exercised += count;
+        readings.tally.failures += u64::from(margin < 0.0);
         if margin < readings.lowest {
             readings.lowest = margin;
-            self.new_lows += u64::from(margin < SAFE_MARGIN);
+            self.new_lows += u64::from((0.0..SAFE_MARGIN).contains(&margin));
         }
         margin < 0.0
     }
 
-    pub fn has(&self, invariant: &str, cause: &str) -> bool {
-        self.violations.iter().any(|seen| seen.invariant == invariant && seen.cause == cause)
+    pub fn has(&self, invariant: Invariant) -> bool {
+        self.violations.iter().any(|seen| seen.is(invariant))
     }
 
-    pub fn record(&mut self, violation: Violation) {
-        if !self.has(&violation.invariant, &violation.cause) && self.violations.len() < MAX_OWN_INVARIANTS {
-            self.violations.push(violation);
-        }
+    /// Whether such a violation would say more than those that it has.
+    pub fn is_news(&self, invariant: &str, cause: &str, margin: f64, follows_another: bool) -> bool {
+        let alike = self.violations.iter().filter(|seen| seen.invariant == invariant && seen.cause == cause);
+        let is_worst = alike.clone().all(|seen| is_much_worse(margin, seen.margin));
+        let has_room = || alike.filter(|seen| seen.follows.is_none()).count() < MAX_ALIKE;
+        (is_worst || !follows_another && has_room()) && self.violations.len() < 4 * MAX_OWN_INVARIANTS
     }
 
     /// Takes one reading of an invariant that either holds or does not.
-    pub fn settle(&mut self, invariant: Invariant, violation: Option<Violation>) {
+    pub fn record(&mut self, invariant: Invariant, violation: Option<Violation>) {
         self.read(invariant, 1, violation.as_ref().map_or(1.0, |violation| violation.margin));
-        violation.into_iter().for_each(|violation| self.record(violation));
+        self.violations.extend(violation);
+    }
+
+    /// The first violation of each invariant and cause.
+    pub fn first_violations(&self) -> Vec<Violation> {
+        self.violations.iter().unique_by(|violation| (&violation.invariant, &violation.cause)).cloned().collect()
     }
 
     /// Adds the readings of `other`, but not its violations.
@@ -158,10 +166,13 @@ impl CheckResults {
             let own = slot.checked_sub(Invariant::COUNT);
             if let Some(slot) = own.map_or(Some(slot), |place| self.own_slot(&other.own_names[place])) {
                 let ours = &mut self.readings[slot];
-                (ours.exercised, ours.failures) = (ours.exercised + theirs.exercised, ours.failures + theirs.failures);
+                ours.tally.add(&theirs.tally);
                 ours.lowest = ours.lowest.min(theirs.lowest);
             }
         }
+        self.mobile_bodies += other.mobile_bodies;
+        self.movers += other.movers;
+        self.moves += other.moves;
     }
 
     fn names(&self) -> impl Iterator<Item = Name> {
@@ -173,10 +184,9 @@ impl CheckResults {
 
     /// How near each exercised invariant came to breaking.
     pub fn lowest(&self) -> impl Iterator<Item = (Name, f64)> {
-        self.names()
-            .zip(&self.readings)
-            .filter(|(_, readings)| readings.exercised > 0)
-            .map(|(name, readings)| (name, readings.lowest))
+        self.tallies()
+            .filter(|(_, tally)| tally.exercised > 0)
+            .filter_map(|(name, tally)| Some((name, tally.worst_margin?)))
     }
 
     /// The same, of the engine's own invariants.
@@ -185,8 +195,8 @@ impl CheckResults {
     }
 
     pub fn tallies(&self) -> impl Iterator<Item = (Name, Tally)> {
-        self.names().zip(&self.readings).map(|(name, &Readings { exercised, failures, lowest })| {
-            (name, Tally { exercised, failures, worst_margin: Some(lowest).filter(|margin| margin.is_finite()) })
+        self.names().zip(&self.readings).map(|(name, &Readings { tally, lowest })| {
+            (name, Tally { worst_margin: (lowest < f64::INFINITY).then_some(lowest.max(f64::MIN)), ..tally })
         })
     }
 }
@@ -194,9 +204,6 @@ impl CheckResults {
 /// Adds `more` to `tallies`.
 pub(crate) fn add_up(tallies: &mut Tallies, more: impl IntoIterator<Item = (Name, Tally)>) {
     for (name, more) in more {
-        let tally = tallies.entry(name).or_default();
-        tally.exercised += more.exercised;
-        tally.failures += more.failures;
-        tally.worst_margin = tally.worst_margin.into_iter().chain(more.worst_margin).reduce(f64::min);
+        tallies.entry(name).or_default().add(&more);
     }
 }

@@ -1,6 +1,6 @@
 //! `stacking` and `overlap`: two bodies stay too close for too long.
 
-use super::{CheckContext, Invariant, countdown};
+use super::{CheckContext, Invariant, Onset, countdown};
 use crate::frames::Track;
 
 /// A pair that is too close, and since when.
@@ -27,6 +27,7 @@ impl History {
         ];
         for ((invariant, limit, ticks), intervals) in both.into_iter().zip(&mut self.0) {
             if count == 0 || context.is_crowded() || !limits.is_on(invariant) {
+                context.excuse(invariant, count);
                 intervals.clear();
                 continue;
             }
@@ -41,7 +42,7 @@ impl History {
                 intervals.push(OverlapInterval { ids, since });
                 let margin = 0.5 * countdown((scene.tick - since).into(), ticks);
                 if context.results.read(invariant, 0, margin) {
-                    report(context, invariant, bodies, pair.share_squared.sqrt(), [limit, ticks]);
+                    report(context, invariant, bodies, since, pair.share_squared.sqrt(), [limit, ticks]);
                 }
             }
             intervals.drain(..old);
@@ -55,6 +56,7 @@ fn report(
     context: &mut CheckContext,
     invariant: Invariant,
     mut bodies: [&Track; 2],
+    since: u32,
     share: f64,
     [limit, ticks]: [f64; 2],
 ) {
@@ -64,5 +66,11 @@ fn report(
     let detail = format_args!(
         "is {percent}% of the contact distance from {other}, and has been under {most:.0}% for the limit of {ticks} ticks"
     );
-    context.report(invariant, cause, &bodies, share / limit - 1.0, detail);
+    context.report_since(
+        Onset { tick: since, at: bodies[0].now.at },
+        (invariant, cause),
+        &bodies,
+        share / limit - 1.0,
+        detail,
+    );
 }

@@ -1,6 +1,6 @@
 //! `stuck`: a body tries to walk to a goal that it could reach, and stays where it is.
 
-use super::{CheckContext, Invariant::Stuck, countdown};
+use super::{CheckContext, Invariant::Stuck, Onset, countdown};
 use crate::engine::State;
 use crate::frames::{FreeSpace, PathLength, Track};
 use crate::scenario::Point;
@@ -43,7 +43,9 @@ impl Queues {
             }
         }
         // Every parent comes after its child, so one pass from the end reaches each root.
-        (0..holding as usize).rev().for_each(|node| self.parents[node] = self.parents[self.parents[node] as usize]);
+        for node in (0..holding as usize).rev() {
+            self.parents[node] = self.parents[self.parents[node] as usize];
+        }
     }
 
     fn root(&mut self, mut node: u32) -> u32 {
@@ -66,6 +68,7 @@ impl History {
         let (track, tick, limits) = (&context.scene.tracks[index], context.scene.tick, context.limits);
         let tries = track.now.state == State::Moving && track.now.speed > 0.0;
         if !tries || queues.waits(index) || context.is_crowded() || !limits.is_on(Stuck) {
+            context.excuse(Stuck, tries.into());
             self.0 = None;
             return;
         }
@@ -88,19 +91,21 @@ impl History {
         let (track, limits) = (&context.scene.tracks[index], context.limits);
         let Some(anchor) = &mut self.0 else { return };
         // Asked at half time too, so that a body with no way to its goal is no near miss.
-        let has_way = anchor.has_way.filter(|_| margin >= 0.0).unwrap_or_else(|| has_way(context, track));
+        let has_way = anchor.has_way.filter(|_| margin >= 0.0).or_else(|| has_way(context, track));
         let is_too_slow = track.now.speed * limits.stuck_ticks < 2.0 * limits.stuck_radii * track.now.radius;
-        anchor.has_way = Some(has_way);
-        if !has_way || is_too_slow {
-            self.0 = None;
-        } else if context.read(Stuck, margin) {
-            self.0 = None;
-            report(context, index, margin);
+        anchor.has_way = has_way;
+        match has_way {
+            None => context.give_up(Stuck),
+            Some(has_way) if !has_way || is_too_slow => context.excuse(Stuck, 1),
+            Some(_) if context.read(Stuck, margin) => report(context, index, anchor.tick, margin),
+            Some(_) => return,
         }
+        self.0 = None;
     }
 }
 
-fn has_way(context: &CheckContext, track: &Track) -> bool {
+/// `None` if the search for a way was given up.
+fn has_way(context: &CheckContext, track: &Track) -> Option<bool> {
     let (at, radius, slack) = (track.now.at, track.now.radius, context.limits.tolerance);
     let goal = track.now.goal.map(|goal| context.beside(track, goal));
     let (terrain, gap) = (context.config.world_index.terrain(track.now.layer), (radius - slack).max(radius / 2.0));
@@ -108,27 +113,31 @@ fn has_way(context: &CheckContext, track: &Track) -> bool {
     let walk = FreeSpace { terrain, discs: &discs, gap, area: context.walkable_area(0.0) };
     let squeeze = FreeSpace { gap: 1e-6 * radius, discs: &[], ..walk };
     let joins = |from: Point, to: Point| squeeze.free_points(from, 2.0 * slack).any(|from| squeeze.is_clear(from, to));
-    let Some(start) = walk.free_points(at, 1.5 * radius).find(|&start| joins(at, start)) else { return false };
+    let Some(start) = walk.free_points(at, 1.5 * radius).find(|&start| joins(at, start)) else { return Some(false) };
     if goal.is_none() && track.steered != Point::ZERO {
-        return is_open_ahead(context, track, walk);
+        return Some(is_open_ahead(context, track, walk));
     }
     let Some(goal) = goal else {
         let far = |turn| at + Point::heading(f64::from(turn) / 16.0) * (context.limits.stuck_open_radii * radius);
-        return (0..16)
-            .map(far)
-            .any(|far| walk.area.is_none_or(|area| area.contains(far)) && walk.is_clear(start, far));
+        return Some(
+            (0..16).map(far).any(|far| walk.area.is_none_or(|area| area.contains(far)) && walk.is_clear(start, far)),
+        );
     };
     let is_outside = walk.area.is_some_and(|area| area.nearest(goal).distance(goal) > ARRIVAL_RADII * radius);
     // A body that is on its goal has nowhere to go.
     if is_outside || at.distance(goal) <= radius {
-        return false;
+        return Some(false);
     }
-    let Some(end) = walk.free_points(goal, ARRIVAL_RADII * radius).next() else { return false };
+    let Some(end) = walk.free_points(goal, ARRIVAL_RADII * radius).next() else { return Some(false) };
     // An engine may keep the whole disc inside the bounds.
     let walk = FreeSpace { area: context.walkable_area(gap), ..walk };
-    match context.config.world().pathfinding {
-        true => matches!(walk.shortest(start, end, f64::INFINITY), PathLength::Length(_)),
-        false => walk.is_clear(start, end),
+    if !context.config.world().pathfinding {
+        return Some(walk.is_clear(start, end));
+    }
+    match walk.shortest(start, end, f64::INFINITY) {
+        PathLength::Length(_) => Some(true),
+        PathLength::None => Some(false),
+        PathLength::Unknown => None,
     }
 }
 
@@ -152,7 +161,7 @@ fn is_open_ahead(context: &CheckContext, track: &Track, walk: FreeSpace) -> bool
 }
 
 #[cold]
-fn report(context: &mut CheckContext, index: usize, margin: f64) {
+fn report(context: &mut CheckContext, index: usize, since: u32, margin: f64) {
     let (scene, world) = (context.scene, context.config.world());
     let track = &scene.tracks[index];
     let heading = |track: &Track| track.now.goal.map(|goal| world.between(track.now.at, goal).unit());
@@ -172,5 +181,5 @@ fn report(context: &mut CheckContext, index: usize, margin: f64) {
     let ticks = context.limits.stuck_ticks;
     let detail =
         format_args!("has been stuck {cause}{other} for the limit of {ticks} ticks, though it could reach {goal}");
-    context.report(Stuck, cause, &bodies, margin, detail);
+    context.report_since(Onset { tick: since, at: track.now.at }, (Stuck, cause), &bodies, margin, detail);
 }

@@ -1,7 +1,7 @@
 //! `zigzag`: a body that walks alone turns left and right, again and again.
 
-use super::checker::Turn;
-use super::{CheckContext, Invariant::Zigzag, countdown};
+use super::turn::Turn;
+use super::{CheckContext, Invariant::Zigzag, Onset, countdown};
 use crate::engine::{Rect, State};
 use crate::frames::Track;
 use crate::scenario::Point;
@@ -53,7 +53,8 @@ impl History {
             let detail = format_args!(
                 "has made {turns} alternating turns of over {degrees}° in {ticks} ticks, which is the limit"
             );
-            context.report(Zigzag, context.surroundings(track), &[track], margin, detail);
+            let onset = Onset { tick: self.turns[0], at: track.was.at };
+            context.report_since(onset, (Zigzag, context.surroundings(track)), &[track], margin, detail);
         }
     }
 }

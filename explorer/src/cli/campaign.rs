@@ -1,21 +1,20 @@
 //! `jostle campaign`
 
-use std::fs::File;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::Exit;
-use super::explore::SearchOptions;
 use super::fuzzing::Fuzzing;
 use super::progress::Progress;
-use super::replay::Replays;
+use super::replays::Replays;
+use super::search_options::SearchOptions;
+use super::signals::cancel_on_signals;
 use super::supervise::{Supervision, supervise};
-use crate::drive::{Explorer, Run};
-use crate::engine::{Catalog, Options, Source, is_interrupted};
-use crate::report::{Rebuild, publish};
-use crate::store::{Canary, Finding, Record, Reports};
+use crate::drive::{Explorer, RecheckOptions, Run, Settings};
+use crate::engine::{Catalog, Options, Source};
+use crate::report::Grade;
+use crate::store::{Canary, Record, Reports, short_hash};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(3600);
 
@@ -30,7 +29,7 @@ const CANARY_EDGES: u64 = 5000;
 /// Replay the saved findings, then share the time between every world and the fuzz targets
 #[derive(Args)]
 #[command(after_help = "\
-It runs for an hour unless told otherwise. Started again after a kill, it goes on from its last checkpoint.
+It runs for an hour unless told otherwise. After a kill or an interrupt, the same command goes on with it.
 
 Examples:
   jostle campaign --for 8h
@@ -47,26 +46,26 @@ pub(super) struct Campaign {
 }
 
 impl Campaign {
-    pub fn run(self, catalog: &Catalog, supervision: &Supervision) -> Result<Exit> {
-        let (reports, sources) = (self.search.reports.folder(), self.sources(catalog)?);
-        let Some(id) = supervision.enter() else {
-            let (id, _claim) = self.claim_run(&reports)?;
-            return supervise(&reports, &id);
+    pub fn run(self, catalog: &Catalog, supervision: &Supervision) -> Result<Grade> {
+        let reports = self.search.reports.folder();
+        let Some(mut run) = supervision.join(&reports)? else {
+            return supervise(self.start(reports)?, self.search.json);
         };
-        let explorers: Vec<_> =
-            sources.into_iter().map(|source| self.search.explorer(source)).collect::<Result<_>>()?;
-        let mut run = Run::new(reports.clone(), Record::read(Record::path(&reports, &id))?)?;
-        run.is_supervised = true;
-        let replayed = self.replay_saved(catalog, &mut run)?;
+        let result = self.play(catalog, &mut run, supervision.restarted);
+        self.search.conclude(run, result)
+    }
+
+    fn play(&self, catalog: &Catalog, run: &mut Run, is_restart: bool) -> Result<()> {
+        let sources = self.sources(catalog)?.into_iter();
+        let searches: Vec<_> = sources.map(|source| self.search.settings(source)).collect::<Result<_>>()?;
+        self.replay_saved(catalog, run)?;
         if run.record.canary.as_ref().is_none_or(|canary| !canary.found) {
-            self.fly_canary(catalog, &mut run)?;
+            self.search_for_canary(catalog, run)?;
         }
         let mut progress = Progress::new(run.record.budget_seconds.map(Duration::from_secs_f64), self.search.edges);
         let fuzzing =
             self.fuzzing(&run.record).map_err(|why| run.record.leave_out(format!("the fuzz targets, since {why}")));
-        self.play_rounds(&mut run, &explorers, fuzzing.ok(), supervision.restarted, &mut progress)?;
-        drop(progress);
-        Ok(self.search.conclude(run)?.max(replayed))
+        self.play_rounds(run, &searches, fuzzing.ok(), is_restart, &mut progress)
     }
 
     fn sources(&self, catalog: &Catalog) -> Result<Vec<Source>> {
@@ -82,69 +81,47 @@ impl Campaign {
         if sources.is_empty() { errors } else { sources }.into_iter().collect()
     }
 
-    /// The id of a campaign like this one that was killed, or else of a new one, with its record saved.
-    /// No other campaign takes it up while the file is held.
-    fn claim_run(&self, reports: &Reports) -> Result<(String, File)> {
-        reports.prepare()?;
-        let (_lock, shard) = (reports.lock()?, self.search.shard.unwrap_or_default());
-        let time =
-            self.search.time.or(self.search.edges.is_none().then_some(DEFAULT_TIME)).map(|time| time.as_secs_f64());
-        let records = Record::paths(reports)?.into_iter().rev().filter_map(|path| Record::read(path).ok());
-        let mut killed =
-            records.filter(|record| record.command == "campaign" && !record.complete && record.shard == shard);
-        let killed = killed.find_map(|record| {
-            let has_seed = self.search.seed.is_none_or(|seed| seed == record.seed);
-            Some((has_seed.then(|| record.claim(reports).ok())??, record))
-        });
-        let (claim, mut record) = match killed {
-            Some((claim, record)) => {
-                remark!("going on with the campaign {}, which was killed after {:.0} s", record.id, record.seconds);
-                (claim, record)
+    /// Goes on with the last campaign that this same command left unfinished, or else starts one.
+    fn start(&self, reports: Reports) -> Result<Run> {
+        let (cancel, search) = (cancel_on_signals(), &self.search);
+        // A task that is requeued may get another number of cores, so --jobs is not among these.
+        let what = (&self.worlds, &search.engine, &search.limits, search.strategy, self.no_fuzz);
+        let options = Some(short_hash(&format!("{:?}", (what, search.time, search.edges, search.seed, search.shard))));
+        let last = Record::read_all(&reports)?.0.into_iter().rfind(|record| record.options == options);
+        if let Some(mut record) = last.filter(|record| !record.complete || record.cut_short) {
+            let (id, seconds) = (record.id.clone(), record.seconds);
+            record.errors.clear();
+            record.failures.clear();
+            for world in &mut record.worlds {
+                world.in_process = false;
             }
-            None => {
-                let record =
-                    Record::new(Record::new_id(), "campaign", self.search.seed.unwrap_or_else(Record::new_seed), shard);
-                (record.claim(reports)?, record)
+            // It cannot be started while another process has it.
+            if let Ok(run) = Run::start(reports.clone(), record, cancel.clone()) {
+                remark!("going on with the campaign {id}, which stopped after {seconds:.0} s");
+                return Ok(run);
             }
-        };
-        // The same command gets the rest of its time. Another gets the whole of its own.
-        if record.budget_seconds != time || time.is_some_and(|time| record.seconds >= time) {
-            record.budget_seconds = time.map(|time| record.seconds + time);
         }
-        record.worlds.iter_mut().for_each(|world| world.in_process = false);
-        record.save(reports)?;
-        Ok((record.id, claim))
+        let mut record = search.new_record("campaign");
+        record.options = options;
+        record.budget_seconds =
+            search.time.or(search.edges.is_none().then_some(DEFAULT_TIME)).map(|time| time.as_secs_f64());
+        Run::start(reports, record, cancel)
     }
 
-    fn replay_saved(&self, catalog: &Catalog, run: &mut Run) -> Result<Exit> {
+    /// Each with its own faults, data and limits.
+    fn replay_saved(&self, catalog: &Catalog, run: &mut Run) -> Result<()> {
         let options = self.search.engine.for_replays();
-        let (mut replays, mut exit) = (Replays::new(catalog, &options, self.search.limits.read()?), Exit::Clean);
-        for path in run.reports.finding_paths()?.iter().take_while(|_| !is_interrupted()) {
-            let standing =
-                Finding::read(path).and_then(|finding| match finding.engine.built_in || options.exec.is_some() {
-                    _ if finding.is_planted() => Ok(None),
-                    true => replays
-                        .replay(path, &finding, false, &mut run.record)
-                        .with_context(|| path.display().to_string()),
-                    false => {
-                        run.record.leave_out(format!("the findings of `{}`, which need --exec", finding.engine.name));
-                        Ok(None)
-                    }
-                });
-            match standing {
-                Ok(Some(standing)) if standing.exit != Exit::Clean => {
-                    remark!("{}: {}\n  {}", standing.word, path.display(), standing.detail);
-                    exit = exit.max(standing.exit);
-                }
-                Err(error) if !is_interrupted() => exit = Exit::trouble(&error),
-                _ => {}
+        let (paths, mut replays) = (run.reports.finding_paths()?, Replays::new(catalog, &options, run.cancel.clone()));
+        replays.recheck_all(run, (&paths, &[]), &RecheckOptions::default(), &mut |path, recheck| {
+            if recheck.fails {
+                remark!("{}: {}\n  {}", recheck.word, path.display(), recheck.details.join("\n  "));
             }
-        }
-        Ok(exit)
+        })?;
+        Ok(())
     }
 
     /// Searches for a planted fault, in a folder of its own, to show that the rig can fail.
-    fn fly_canary(&self, catalog: &Catalog, run: &mut Run) -> Result<()> {
+    fn search_for_canary(&self, catalog: &Catalog, run: &mut Run) -> Result<()> {
         let Some((entry, fault)) = catalog.entries.iter().find_map(|entry| Some((entry, entry.faults.first()?.0)))
         else {
             run.record.leave_out("the canary, since this build has no planted fault".into());
@@ -153,9 +130,10 @@ impl Campaign {
         let source = catalog.open(&entry.name, &Options { faults: vec![fault.into()], data: None })?;
         let (start, explorer) =
             (Instant::now(), Explorer::new(source).seed(run.record.seed).edges(CANARY_EDGES).jobs(1));
-        let outcome = explorer.stop_at_first().reports(run.reports.root.join("canary")).run();
-        if !is_interrupted() {
-            let (found, seconds) = (!outcome?.findings.is_empty(), start.elapsed().as_secs_f64());
+        let outcome =
+            explorer.cancel_token(run.cancel.clone()).stop_at_first().reports(run.reports.root.join("canary")).run();
+        if !run.cancel.is_cancelled() {
+            let (found, seconds) = (outcome?.first_failure.is_some(), start.elapsed().as_secs_f64());
             run.record.canary = Some(Canary { world: entry.name.clone(), fault: fault.into(), found, seconds });
         }
         run.checkpoint()
@@ -176,11 +154,12 @@ impl Campaign {
     fn play_rounds(
         &self,
         run: &mut Run,
-        explorers: &[Explorer],
+        searches: &[Settings],
         mut fuzzing: Option<Fuzzing>,
         has_died: bool,
         progress: &mut Progress,
     ) -> Result<()> {
+        let cancel = run.cancel.clone();
         let left = |run: &Run| {
             run.record.budget_seconds.map_or(f64::INFINITY, |budget| (budget - run.record.seconds).max(0.0))
         };
@@ -189,21 +168,25 @@ impl Campaign {
         for rounds_left in (1..=rounds).rev() {
             let end = left(run) - left(run) / f64::from(rounds_left);
             let for_fuzzing = if fuzzing.is_some() { (left(run) - end) * FUZZ_SHARE } else { 0.0 };
-            for (place, explorer) in explorers.iter().enumerate().take_while(|_| !is_interrupted()) {
-                let turn = (left(run) - end - for_fuzzing).max(0.0) / (explorers.len() - place) as f64;
+            for (place, settings) in searches.iter().enumerate().take_while(|_| !cancel.is_cancelled()) {
+                let turn = (left(run) - end - for_fuzzing).max(0.0) / (searches.len() - place) as f64;
                 // Replaying may have used up a short campaign's time, and it must still check something.
                 let time = run.record.budget_seconds.map(|_| Duration::from_secs_f64(turn.max(0.1)));
-                let edges = explorer.edges.map(|edges| (edges + place as u64) / explorers.len() as u64);
-                run.search(&Explorer { edges, time, ..explorer.clone() }, has_died, progress)?;
+                let edges = settings.edges.map(|edges| (edges + place as u64) / searches.len() as u64);
+                run.search(
+                    &Settings { edges, time, rechecks: !settings.source.faults.is_empty(), ..settings.clone() },
+                    has_died,
+                    progress,
+                )?;
             }
-            if let Some(own) = fuzzing.as_ref().filter(|_| !is_interrupted())
+            if let Some(own) = fuzzing.as_ref().filter(|_| !cancel.is_cancelled())
                 && let Err(why) = own.run(run, left(run) - end, progress)?
             {
                 run.record.leave_out(format!("the fuzz targets, since {why}"));
                 fuzzing = None;
             }
-            if rounds_left > 1 && !is_interrupted() {
-                publish(&run.reports, Rebuild::Changed)?;
+            if rounds_left > 1 && !cancel.is_cancelled() {
+                run.publish()?;
             }
         }
         Ok(())

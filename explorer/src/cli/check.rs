@@ -6,10 +6,10 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::Exit;
 use super::options::LimitsOption;
 use crate::frames::Trace;
-use crate::report::{checked, counted};
+use crate::report::Grade;
+use crate::report::{counted, trace_summary};
 use crate::store::pretty;
 
 /// Checker traces that any program recorded
@@ -27,18 +27,18 @@ pub(super) struct Check {
 }
 
 impl Check {
-    pub fn run(self) -> Result<Exit> {
-        let (limits, mut exit, mut results) = (self.limits.read()?.unwrap_or_default(), Exit::Clean, Vec::new());
+    pub fn run(self) -> Result<Grade> {
+        let (limits, mut exit, mut results) = (self.limits.read()?.unwrap_or_default(), Grade::Passed, Vec::new());
         for path in &self.traces {
             let judgement = match Trace::open(path).and_then(|trace| trace.judge(&limits)) {
                 Ok(judgement) => judgement,
                 Err(error) => {
-                    exit = Exit::trouble(&error);
+                    exit = Grade::of_error(&error);
                     results.push(json!({"path": path, "error": format!("{error:#}")}));
                     continue;
                 }
             };
-            exit = exit.max(Exit::violation_if(!judgement.violations.is_empty()));
+            exit = exit.max(Grade::failed_if(!judgement.violations.is_empty()));
             if let Some(line) = judgement.cut_line {
                 remark!("note: {}: line {line} was cut short, so the trace is judged up to there", path.display());
             }
@@ -48,8 +48,10 @@ impl Check {
             }
             let (frames, violations) =
                 (counted(judgement.frames as usize, "frame"), counted(judgement.violations.len(), "violation"));
-            say!("{}: {frames}, {violations}\n{}", path.display(), checked(&judgement.invariants));
-            judgement.violations.iter().for_each(|violation| say!("{}: {}", violation.invariant, violation.message));
+            say!("{}: {frames}, {violations}\n{}", path.display(), trace_summary(&judgement.invariants));
+            for violation in &judgement.violations {
+                say!("{}: {}", violation.invariant, violation.message);
+            }
         }
         if self.json {
             say!("{}", pretty(&json!({"traces": results})).trim_end());

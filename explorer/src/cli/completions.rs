@@ -1,9 +1,9 @@
 //! `jostle completions`
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use super::{Cli, Exit};
+use crate::report::Grade;
 
 /// Print a shell's completions for this command
 #[derive(Args)]
@@ -14,11 +14,11 @@ pub(super) struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Exit {
+    pub fn run(self, mut command: Command) -> Grade {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "jostle", &mut script);
+        clap_complete::generate(self.shell, &mut command, "jostle", &mut script);
         // A closed pipe is no error.
         let _ = std::io::Write::write_all(&mut std::io::stdout(), &script);
-        Exit::Clean
+        Grade::Passed
     }
 }

@@ -7,10 +7,10 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use itertools::Itertools;
 
-use super::Exit;
-use super::options::catch_signals;
-use super::run::Staged;
-use crate::engine::{Catalog, Request, line};
+use super::load::Loaded;
+use super::signals::cancel_on_signals;
+use crate::engine::{Advance, Catalog, RequestLine, line};
+use crate::report::Grade;
 use crate::report::quoted;
 
 #[derive(Args)]
@@ -28,19 +28,22 @@ pub(super) struct DebugOptions {
 
 impl DebugOptions {
     /// The debugger runs the engine as a program that speaks the protocol, with the scenario as its input.
-    pub fn run(&self, catalog: &Catalog, Staged { scenario, source, engine, config, tick }: Staged) -> Result<Exit> {
-        drop(engine);
+    pub fn run(&self, catalog: &Catalog, Loaded { scenario, source, runner, config, tick }: Loaded) -> Result<Grade> {
+        drop(runner);
+        ensure!(!source.listens, "--debug gives the engine its scenario on standard input, so it cannot take --listen");
         ensure!(tick > 0, "there is no step to stop at, since frame 0 is the last");
         let own = catalog.entry(&config.world().name).ok().filter(|_| source.built_in);
         let function = self.function.as_deref().or(own.and_then(|entry| entry.step_symbol));
         let function = function.context("name the engine's function that plays one tick, with --break")?;
         let words = source.command.context("the engine has no command")?;
         let mut input = tempfile::Builder::new().prefix("jostle-").suffix(".json").tempfile()?;
-        let request = Request { from: tick, ..Request::new(&config.world().name, &scenario.events, scenario.ticks) };
+        let mut request =
+            RequestLine::new(config.world(), Advance { from: tick, ..Advance::new(&scenario.events, scenario.ticks) });
+        request.deltas = false;
         line::write(&mut input, &request)?;
         let (input_path, skipped) = (quoted(&input.path().display().to_string()), tick - 1);
         // Ctrl-C is for the debugger.
-        catch_signals();
+        cancel_on_signals();
         for debugger in self.debugger.as_deref().map_or(vec!["gdb", "lldb"], |chosen| vec![chosen]) {
             let own_words = shlex::split(debugger).context("--debugger has an unclosed quote")?;
             let (program, own_arguments) = own_words.split_first().context("--debugger is empty")?;
@@ -66,7 +69,7 @@ impl DebugOptions {
                     remark!("running to `{function}`, in the step that makes frame {tick}");
                     let status = child.and_then(|mut child| child.wait()).with_context(|| program.clone())?;
                     ensure!(status.success(), "`{program}` failed ({status})");
-                    return Ok(Exit::Clean);
+                    return Ok(Grade::Passed);
                 }
             }
         }

@@ -4,10 +4,11 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
 
-use super::Exit;
-use super::options::{EngineOptions, catch_signals, log_to_terminal};
+use super::options::{EngineOptions, log_to_terminal};
+use super::signals::cancel_on_signals;
 use crate::drive::diagnose;
-use crate::engine::Catalog;
+use crate::engine::{Catalog, Interrupted};
+use crate::report::Grade;
 use crate::report::counted;
 use crate::store::pretty;
 
@@ -26,12 +27,12 @@ pub(super) struct Doctor {
 }
 
 impl Doctor {
-    pub fn run(self, catalog: &Catalog) -> Result<Exit> {
-        catch_signals();
+    pub fn run(self, catalog: &Catalog) -> Result<Grade> {
         let mut source = self.engine.source(catalog, self.world.as_deref().unwrap_or_default())?;
         source.log = log_to_terminal();
+        source.cancel = cancel_on_signals();
         let diagnoses = diagnose(&source)?;
-        ensure!(!crate::engine::is_interrupted(), crate::engine::Interrupted);
+        ensure!(!source.cancel.is_cancelled(), Interrupted);
         let faults = diagnoses.iter().filter(|diagnosis| diagnosis.fault.is_some()).count();
         if self.json {
             say!("{}", pretty(&json!({"promises": diagnoses})).trim_end());
@@ -44,6 +45,6 @@ impl Doctor {
             }
             say!("\n{} in {}", counted(faults, "fault"), counted(diagnoses.len(), "check"));
         }
-        Ok(Exit::violation_if(faults > 0))
+        Ok(Grade::failed_if(faults > 0))
     }
 }

@@ -1,7 +1,7 @@
 //! A campaign's turns at the cargo-fuzz targets of the checkout that it runs in.
 
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{ChildStdin, ChildStdout, Command};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use super::progress::Progress;
 use crate::drive::{KEEP_GOING, MET, REPORTS, Run};
-use crate::engine::{Child, Log, is_interrupted};
+use crate::engine::{Child, ExitReport, Log};
 use crate::store::FuzzRun;
 
 /// A target needs this long to read its corpus and do anything more.
@@ -52,12 +52,13 @@ impl Fuzzing {
 
     /// Builds the targets and gives each a turn, all in about `seconds`. The inner error says why not.
     pub fn run(&self, run: &mut Run, seconds: f64, progress: &mut Progress) -> Result<Result<(), String>> {
+        let cancel = run.cancel.clone();
         let end = Instant::now() + Duration::from_secs_f64(seconds.max(0.0));
         let left = || end.saturating_duration_since(Instant::now());
-        let build = Child::start(cargo_fuzz(&["build", "-s", "none"]), Arc::new(|_| {}))?;
+        let build = Child::start(cargo_fuzz(&["build", "-s", "none"]), Arc::new(|_| {}), cancel.clone())?;
         let built = wait(run, progress, "building the fuzz targets", vec![build], left())?.remove(0);
         match built.status {
-            _ if is_interrupted() => return Ok(Ok(())),
+            _ if cancel.is_cancelled() => return Ok(Ok(())),
             None => return Ok(Err("building them took all their time; the next campaign goes on with it".into())),
             Some(status) if !status.success() => {
                 return Ok(Err(format!("they do not build: {}", built.stderr_tail.join(" "))));
@@ -65,7 +66,9 @@ impl Fuzzing {
             Some(_) => {}
         }
         let batches = self.targets.chunks(self.jobs);
-        for (batch, batches_left) in batches.clone().zip((1..=batches.len()).rev()).take_while(|_| !is_interrupted()) {
+        for (batch, batches_left) in
+            batches.clone().zip((1..=batches.len()).rev()).take_while(|_| !cancel.is_cancelled())
+        {
             take_turn(run, progress, batch, left() / batches_left as u32)?;
         }
         Ok(Ok(()))
@@ -82,13 +85,16 @@ fn take_turn(run: &mut Run, progress: &mut Progress, targets: &[String], turn: D
         let mut command = cargo_fuzz(&["run", "-s", "none", target, "--", "-timeout=15", "-print_final_stats=1"]);
         command.args(&limits).env(REPORTS, &reports).env(KEEP_GOING, "1");
         turns.push(Arc::<Mutex<FuzzRun>>::default());
-        children.push(Child::start(command, listener(turns[turns.len() - 1].clone()))?);
+        children.push(Child::start(command, listener(turns[turns.len() - 1].clone()), run.cancel.clone())?);
     }
-    let deaths = wait(run, progress, &format!("fuzzing {}", targets.join(", ")), children, turn + OVERTIME)?;
-    for ((target, turn), death) in targets.iter().zip(turns).zip(deaths) {
+    let exits = wait(run, progress, &format!("fuzzing {}", targets.join(", ")), children, turn + OVERTIME)?;
+    for ((target, turn), exit) in targets.iter().zip(turns).zip(exits) {
         let mut turn = std::mem::take(&mut *turn.lock().unwrap_or_else(PoisonError::into_inner));
-        if death.status.is_some_and(|status| !status.success()) && turn.artifacts.is_empty() && !is_interrupted() {
-            run.record.leave_out(format!("the rest of a turn of {target}: {}", death.stderr_tail.join(" ")));
+        if exit.status.is_some_and(|status| !status.success())
+            && turn.artifacts.is_empty()
+            && !run.cancel.is_cancelled()
+        {
+            run.record.leave_out(format!("the rest of a turn of {target}: {}", exit.stderr_tail.join(" ")));
         }
         let all = &mut run.record.fuzz;
         let place = all.iter().position(|known| known.target == *target).unwrap_or(all.len());
@@ -117,10 +123,18 @@ fn wait(
     run: &mut Run,
     progress: &mut Progress,
     doing: &str,
-    children: Vec<Child>,
+    children: Vec<(Child, ChildStdin, ChildStdout)>,
     longest: Duration,
-) -> Result<Vec<crate::engine::ExitReport>> {
-    let waiters: Vec<_> = children.into_iter().map(|mut child| thread::spawn(move || child.wait(longest))).collect();
+) -> Result<Vec<ExitReport>> {
+    let waiters: Vec<_> = children
+        .into_iter()
+        .map(|mut child| {
+            thread::spawn(move || {
+                let (child, ..) = &mut child;
+                child.wait(longest)
+            })
+        })
+        .collect();
     while !waiters.iter().all(thread::JoinHandle::is_finished) {
         thread::sleep(LOOK);
         run.checkpoint_if_due()?;

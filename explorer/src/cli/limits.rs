@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::Exit;
 use super::options::LimitsOption;
 use crate::checks::propose;
 use crate::engine::Check;
 use crate::frames::Trace;
+use crate::report::Grade;
 use crate::store::pretty;
 
 /// Propose limits under which traces that you call good pass, as a file for --limits
@@ -24,7 +24,7 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    pub fn run(self) -> Result<Exit> {
+    pub fn run(self) -> Result<Grade> {
         let mut checks = self.limits.read()?.unwrap_or_default();
         for path in &self.traces {
             ensure!(
@@ -38,6 +38,6 @@ impl Limits {
             remark!("note: `{invariant}` is off, so nothing of its kind will be found");
         }
         say!("{}", pretty(&checks).trim_end());
-        Ok(Exit::Clean)
+        Ok(Grade::Passed)
     }
 }

@@ -4,9 +4,9 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use serde_json::{Map, Value, json};
 
-use super::Exit;
 use crate::checks::{ALL, Invariant, LIMITS};
 use crate::engine::Catalog;
+use crate::report::Grade;
 use crate::store::pretty;
 
 /// List the worlds, their planted faults, and the invariants with their limits
@@ -29,7 +29,7 @@ enum Topic {
 }
 
 impl List {
-    pub fn run(self, catalog: &Catalog) -> Result<Exit> {
+    pub fn run(self, catalog: &Catalog) -> Result<Grade> {
         let worlds = catalog.entries.iter().map(|world| json!({"name": world.name, "summary": world.summary}));
         let faults = catalog.entries.iter().flat_map(|world| {
             world.faults.iter().map(|(name, summary)| json!({"name": name, "world": world.name, "summary": summary}))
@@ -54,9 +54,11 @@ impl List {
                 pretty(&chosen.map(|(_, title, rows)| (title.into(), rows.into())).collect::<Map<_, _>>()).trim_end()
             );
         } else {
-            chosen.for_each(|(_, title, rows)| print(title, &rows));
+            for (_, title, rows) in chosen {
+                print(title, &rows);
+            }
         }
-        Ok(Exit::Clean)
+        Ok(Grade::Passed)
     }
 }
 

@@ -1,12 +1,15 @@
 //! `jostle mark`
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
-use super::Exit;
-use crate::store::{Reports, Status};
+use super::replays::findings_in;
+use super::verdict::show;
+use crate::report::{Grade, Rebuild, publish};
+use crate::store::{Finding, Reports, Status};
 
 /// Mark findings known, so that they do not fail a run, or new again
 #[derive(Args)]
@@ -27,18 +30,29 @@ enum Choice {
 }
 
 impl Mark {
-    pub fn run(self) -> Result<Exit> {
-        let (status, mut exit) =
-            (if let Choice::Known = self.status { Status::Known } else { Status::New }, Exit::Clean);
-        for path in super::replay::findings_in(&self.paths)? {
-            // A fixed one stays a regression test, unless it is named by itself.
-            let is_named = self.paths.contains(&path);
-            let mark = |old: Status| if old == Status::Fixed && !is_named { old } else { status };
-            match Reports::amend(&path, |finding| finding.status = mark(finding.status)) {
+    pub fn run(self) -> Result<Grade> {
+        let status = if let Choice::Known = self.status { Status::Known } else { Status::New };
+        let (paths, mut grade) = (findings_in(&self.paths)?, Grade::Passed);
+        ensure!(!paths.is_empty(), "there is no finding to mark");
+        for path in &paths {
+            let mark = |finding: &mut Finding| {
+                // A fixed one stays a regression test, unless it is named by itself.
+                if finding.status != Status::Fixed || self.paths.contains(path) {
+                    finding.set_status(status);
+                }
+            };
+            match Finding::amend(path, mark) {
                 Ok(finding) => say!("{} is {}", path.display(), finding.status.name()),
-                Err(error) => exit = Exit::trouble(&error),
+                Err(error) => grade = Grade::of_error(&error),
             }
         }
-        Ok(exit)
+        for reports in paths.iter().filter_map(|path| Reports::holding(path)).collect::<BTreeSet<_>>() {
+            let published = publish(&reports, None, Rebuild::Changed)?;
+            // In a fresh checkout no run has left a verdict for this to change.
+            if !published.evidence.records.is_empty() || published.overview.verdict.grade == Grade::Failed {
+                grade = grade.max(show(&published, Some(&reports), false));
+            }
+        }
+        Ok(grade)
     }
 }

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::Exit;
 use super::options::ReportsOption;
-use super::report::publish;
-use crate::report::Rebuild;
-use crate::store::{Reports, merge};
+use super::verdict::{show, with_step_summary};
+use crate::report::{Grade, Rebuild, publish};
+use crate::store::{Latest, Reports, merge};
 
 /// Join reports folders, such as those of shards; any order and any repetition give the same result
 #[derive(Args)]
@@ -23,15 +22,12 @@ pub(super) struct Merge {
 }
 
 impl Merge {
-    pub fn run(self) -> Result<Exit> {
-        let (into, mut exit) = (self.reports.folder(), Exit::Clean);
+    pub fn run(self) -> Result<Grade> {
+        let (into, sources) = (self.reports.folder(), self.folders.iter().map(Reports::at).collect::<Vec<_>>());
         into.prepare()?;
-        for folder in &self.folders {
-            for error in merge(&Reports::at(folder), &into).unwrap_or_else(|error| vec![error]) {
-                exit = Exit::trouble(&error);
-            }
-        }
-        publish(&into, Rebuild::Changed)?;
-        Ok(exit)
+        let latest = merge(&sources, &into)
+            .unwrap_or_else(|error| Latest { errors: vec![format!("{error:#}")], ..Latest::default() });
+        let published = with_step_summary(&into, publish(&into, Some(latest), Rebuild::Changed)?)?;
+        Ok(show(&published, Some(&into), false))
     }
 }

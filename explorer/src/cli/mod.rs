@@ -25,24 +25,30 @@ mod explore;
 mod fuzzing;
 mod limits;
 mod list;
+mod load;
 mod mark;
 mod merge;
 mod options;
 mod progress;
 mod replay;
+mod replays;
 mod report;
 mod run;
 mod schema;
+mod search_options;
 mod serve;
+mod signals;
 mod supervise;
+mod verdict;
 mod view;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::engine::Catalog;
+use crate::report::Grade;
 
 /// Finds collision and pathing bugs in game and crowd simulators, shrinks them and replays them.
 #[derive(Parser)]
@@ -81,37 +87,17 @@ enum Command {
     Completions(completions::Completions),
 }
 
-/// The exit status. Of several, the greatest counts.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    Clean,
-    Violation,
-    Trouble,
-}
-
-impl Exit {
-    fn violation_if(is_broken: bool) -> Self {
-        if is_broken { Self::Violation } else { Self::Clean }
-    }
-
-    /// Prints `error`, and goes on.
-    fn trouble(error: &anyhow::Error) -> Self {
-        remark!("error: {error:#}");
-        Self::Trouble
-    }
-}
-
 /// Runs the command line of this process. It may start this program again, to keep an engine that
 /// hangs or aborts from taking the search with it.
 pub fn main(catalog: &Catalog) -> ExitCode {
     match dispatch(Cli::parse(), catalog) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) if error.is::<crate::drive::Hung>() => ExitCode::from(supervise::HUNG),
-        Err(error) => ExitCode::from(Exit::trouble(&error) as u8),
+        Err(error) => ExitCode::from(Grade::of_error(&error) as u8),
     }
 }
 
-fn dispatch(Cli { supervision, command }: Cli, catalog: &Catalog) -> Result<Exit> {
+fn dispatch(Cli { supervision, command }: Cli, catalog: &Catalog) -> Result<Grade> {
     match command {
         Command::Explore(explore) => explore.run(catalog, &supervision),
         Command::Replay(replay) => replay.run(catalog),
@@ -124,7 +110,7 @@ fn dispatch(Cli { supervision, command }: Cli, catalog: &Catalog) -> Result<Exit
         Command::View(view) => view.run(catalog),
         Command::Report(report) => report.run(catalog),
         Command::Schema(schema) => Ok(schema.run()),
-        Command::Completions(completions) => Ok(completions.run()),
+        Command::Completions(completions) => Ok(completions.run(Cli::command())),
         Command::Merge(merge) => merge.run(),
         Command::Mark(mark) => mark.run(),
         Command::List(list) => list.run(catalog),

@@ -3,21 +3,22 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, Once, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::checks::Limits;
-use crate::engine::{Catalog, Checks, Log, Options, Source, interrupt};
+use crate::engine::{Catalog, Checks, Log, Options, Source};
+use crate::report::quoted;
 use crate::scenario::{Name, json};
-use crate::store::Reports;
+use crate::store::{Finding, Reports};
 
 const MAX_LOG_BYTES: usize = 1 << 20;
 
 /// How a built-in world is set up.
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Debug, Default)]
 pub(super) struct Setup {
     /// Switch on a planted fault; repeat it or use commas for several (see `jostle list faults`)
     #[arg(long = "fault", value_name = "NAME", value_delimiter = ',')]
@@ -31,11 +32,14 @@ pub(super) struct Setup {
 }
 
 /// Which engine a command runs.
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Debug, Default)]
 pub(super) struct EngineOptions {
     /// An outside engine: a program that speaks the protocol (split into words; no shell)
     #[arg(long, value_name = "COMMAND", conflicts_with_all = ["faults", "data", "map"])]
     pub exec: Option<String>,
+    /// The outside engine connects to the loopback port in JOSTLE_PORT, in place of using standard input and output
+    #[arg(long, requires = "exec")]
+    pub listen: bool,
     #[command(flatten)]
     pub setup: Setup,
     /// How long an engine may stay silent before that is a hang [default: 3s]
@@ -43,7 +47,7 @@ pub(super) struct EngineOptions {
     pub timeout: Option<Duration>,
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Debug)]
 pub(super) struct LimitsOption {
     /// A JSON file of limits, over the world's own (see `jostle list invariants`)
     #[arg(long, value_name = "FILE")]
@@ -81,6 +85,23 @@ impl EngineOptions {
         Self { setup: Setup::default(), ..self.clone() }
     }
 
+    /// The options for an outside engine, to be typed again.
+    pub fn as_typed(&self) -> Option<String> {
+        let (exec, listen) = (quoted(self.exec.as_ref()?), if self.listen { " --listen" } else { "" });
+        let timeout = self.timeout.map(|timeout| format!(" --timeout {}", timeout.as_secs_f64()));
+        Some(format!("--exec {exec}{listen}{}", timeout.unwrap_or_default()))
+    }
+
+    /// The options that `finding` recorded, under those of the command line.
+    pub fn options_for(&self, finding: &Finding) -> Options {
+        let Options { faults, data } = self.setup.options();
+        let recorded_data = finding.engine.data.as_ref().map(|data| data.path.clone());
+        Options {
+            faults: if faults.is_empty() { finding.engine.faults.clone() } else { faults },
+            data: data.or(recorded_data),
+        }
+    }
+
     /// The outside engine, or else the world called `name`.
     pub fn source(&self, catalog: &Catalog, name: &str) -> Result<Source> {
         self.source_with(catalog, name, &self.setup.options())
@@ -88,6 +109,7 @@ impl EngineOptions {
 
     pub fn source_with(&self, catalog: &Catalog, name: &str, options: &Options) -> Result<Source> {
         let mut source = match &self.exec {
+            Some(command) if self.listen => Source::program(command)?.listen(),
             Some(command) => Source::program(command)?,
             None => {
                 let mut source = catalog.open(name, options)?;
@@ -130,19 +152,12 @@ pub(super) fn log_to_file(reports: &Reports) -> Log {
         }
         *written += line.len() + 1;
         // A log that cannot be written must not stop the search.
-        file.iter_mut()
-            .filter(|_| *written <= MAX_LOG_BYTES)
-            .for_each(|file| _ = file.write_all(format!("{line}\n").as_bytes()));
+        if let Some(file) = file.as_mut().filter(|_| *written <= MAX_LOG_BYTES) {
+            file.write_all(format!("{line}\n").as_bytes()).ok();
+        }
     })
 }
 
 pub(super) fn log_to_terminal() -> Log {
     Arc::new(|line| remark!("engine: {line}"))
-}
-
-/// Makes Ctrl-C and SIGTERM wind the work up, so that nothing is lost and no engine is left running.
-pub(super) fn catch_signals() {
-    static CAUGHT: Once = Once::new();
-    // Without a handler, the signals still end the program.
-    CAUGHT.call_once(|| _ = ctrlc::set_handler(interrupt));
 }

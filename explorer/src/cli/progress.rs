@@ -58,8 +58,8 @@ impl Observer for Progress {
         );
     }
 
-    fn found(&mut self, id: &str, finding: &Finding) {
-        if self.found.insert(id.into()) {
+    fn found(&mut self, finding: &Finding) {
+        if self.found.insert(finding.id.clone()) {
             self.bar.suspend(|| remark!("found {}", finding_summary(finding)));
         }
     }

@@ -1,17 +1,14 @@
 //! `jostle report`
 
-use std::fs::File;
-use std::io::Write;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::Args;
 
-use super::Exit;
 use super::options::{EngineOptions, ReportsOption};
-use super::replay::Replays;
-use crate::engine::Catalog;
-use crate::report::{self, Overview, Rebuild};
-use crate::store::{Finding, Recording, Reports, file_stem, pretty};
+use super::replays::Replays;
+use super::verdict::{show, with_step_summary};
+use crate::engine::{CancelToken, Catalog};
+use crate::report::{Grade, Rebuild, publish};
+use crate::store::{Finding, Recording, pretty};
 
 /// Build the dashboard, the findings' pages, JUnit XML and a Markdown summary again
 #[derive(Args)]
@@ -24,41 +21,27 @@ pub(super) struct Report {
     json: bool,
 }
 
-/// Writes the pages, and adds the summary to that of a GitHub Actions step.
-pub(super) fn publish(reports: &Reports, rebuild: Rebuild) -> Result<Overview> {
-    let overview = report::publish(reports, rebuild)?;
-    if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
-        let summary = overview.markdown()?;
-        let added = File::options()
-            .append(true)
-            .create(true)
-            .open(&path)
-            .and_then(|mut file| file.write_all(summary.as_bytes()));
-        added.with_context(|| format!("cannot write {}", path.display()))?;
-    }
-    Ok(overview)
-}
-
 impl Report {
-    pub fn run(self, catalog: &Catalog) -> Result<Exit> {
+    pub fn run(self, catalog: &Catalog) -> Result<Grade> {
         let reports = self.reports.folder();
         reports.must_exist()?;
         // Traces are not tracked, so a fresh checkout has findings without them.
         let options = EngineOptions::default();
-        let mut replays = Replays::new(catalog, &options, None);
-        for path in
-            reports.finding_paths()?.iter().filter(|path| !Recording::paths(&reports, &file_stem(path))[0].exists())
-        {
-            let finding = Finding::read(path).ok().filter(|finding| finding.engine.built_in);
-            let recording = finding.and_then(|finding| replays.record(&finding).ok());
-            recording.map_or(Ok(()), |recording| recording.save(&reports, &file_stem(path)))?;
+        let mut replays = Replays::new(catalog, &options, CancelToken::default());
+        for path in reports.finding_paths()? {
+            if let Ok(finding) = Finding::read(&path)
+                && finding.engine.built_in
+                && !Recording::paths(&reports, &finding.id)[0].exists()
+                && let Ok(recording) = replays.record(&path, &finding)
+            {
+                // Its page says so if there is none.
+                recording.save(&reports, &finding.id).ok();
+            }
         }
-        let overview = publish(&reports, Rebuild::All)?;
-        match self.json {
-            true => say!("{}", pretty(&overview).trim_end()),
-            false => say!("{}\ndashboard: {}", overview.verdict, reports.root.join("index.html").display()),
+        let published = with_step_summary(&reports, publish(&reports, None, Rebuild::All)?)?;
+        if self.json {
+            say!("{}", pretty(&published.overview).trim_end());
         }
-        ensure!(overview.unread.is_empty(), "{}", overview.unread.join("\nerror: "));
-        Ok(Exit::Clean)
+        Ok(show(&published, Some(&reports), self.json))
     }
 }

@@ -3,8 +3,8 @@
 use clap::{Args, ValueEnum};
 use schemars::schema_for;
 
-use super::Exit;
 use crate::engine::{Checks, Frame, World};
+use crate::report::Grade;
 use crate::scenario::Scenario;
 use crate::store::{Finding, Record, pretty};
 
@@ -29,7 +29,7 @@ enum Format {
 }
 
 impl Schema {
-    pub fn run(self) -> Exit {
+    pub fn run(self) -> Grade {
         let schema = match self.format {
             Format::Scenario => schema_for!(Scenario),
             Format::World => schema_for!(World),
@@ -39,6 +39,6 @@ impl Schema {
             Format::Run => schema_for!(Record),
         };
         say!("{}", pretty(&schema).trim_end());
-        Exit::Clean
+        Grade::Passed
     }
 }

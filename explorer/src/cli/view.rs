@@ -4,16 +4,16 @@ use std::io::BufRead;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::Exit;
 use super::options::{EngineOptions, LimitsOption};
-use super::replay::Replays;
-use crate::checks::{CheckedRun, Until};
+use super::replays::Replays;
+use crate::checks::CheckedRun;
 use crate::engine::line::{self, Line};
-use crate::engine::{Catalog, Request};
+use crate::engine::{CancelToken, Catalog, Request};
 use crate::frames::Trace;
+use crate::report::Grade;
 use crate::report::{TraceRecorder, ViewerPage, quoted};
 use crate::store::{Finding, Recording, Reports, file_stem, write_atomically};
 
@@ -48,7 +48,7 @@ fn is_trace(path: &Path) -> bool {
 }
 
 impl View {
-    pub fn run(self, catalog: &Catalog) -> Result<Exit> {
+    pub fn run(self, catalog: &Catalog) -> Result<Grade> {
         let output = self.output.clone().unwrap_or_else(|| format!("{}.html", file_stem(&self.path)).into());
         ensure!(!same_file(&output, &self.path), "{} would be overwritten; give another --output", output.display());
         let page = match Finding::read(&self.path) {
@@ -62,35 +62,35 @@ impl View {
         };
         let is_picture = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
         write_atomically(&output, if is_picture { page.picture()? } else { page.html(false)? }.as_bytes())?;
-        page.violations.iter().for_each(|violation| remark!("{}: {}", violation.invariant, violation.message));
+        for violation in &page.violations {
+            remark!("{}: {}", violation.invariant, violation.message);
+        }
         say!("{}", output.display());
-        Ok(Exit::violation_if(!page.violations.is_empty() && page.finding.is_none()))
+        Ok(Grade::failed_if(!page.violations.is_empty() && page.finding.is_none()))
     }
 
     /// An outside engine's finding is drawn from its stored trace, unless the engine is given.
     fn finding(&self, catalog: &Catalog, finding: &Finding) -> Result<ViewerPage> {
         let is_as_found = self.engine.exec.is_none() && self.engine.setup.is_default();
         let reports = Reports::holding(&self.path).filter(|_| is_as_found);
-        let recording = match reports.filter(|reports| Recording::paths(reports, &file_stem(&self.path))[0].exists()) {
-            Some(reports) => Recording::load(&reports, &file_stem(&self.path)),
-            None => Replays::new(catalog, &self.engine, None)
-                .record(finding)
-                .with_context(|| self.path.display().to_string())?,
+        let recording = match reports.filter(|reports| Recording::paths(reports, &finding.id)[0].exists()) {
+            Some(reports) => Recording::load(&reports, &finding.id),
+            None => Replays::new(catalog, &self.engine, CancelToken::default()).record(&self.path, finding)?,
         };
         ViewerPage::of_finding(&self.path, finding, recording)
     }
 
     fn scenario(&self, catalog: &Catalog) -> Result<ViewerPage> {
-        let mut staged = self.engine.stage(catalog, &self.path, &self.limits)?;
-        let (config, scenario) = (&staged.config, &staged.scenario);
+        let mut loaded = self.engine.load(catalog, &self.path, &self.limits)?;
+        let (config, scenario) = (&loaded.config, &loaded.scenario);
         let (mut recorder, mut run) =
             (TraceRecorder::new(config.world().clone(), &config.overrides, None)?, CheckedRun::default());
-        let request = Request::new(&config.world().name, &scenario.events, scenario.ticks);
-        run.hear(&mut *staged.engine, config, request, Until::End, |frame, _| {
+        let request = Request::new(&scenario.events, scenario.ticks);
+        run.play(&mut loaded.runner, config, request, |frame, _| {
             recorder.add_frame(frame);
             ControlFlow::Continue(())
         })?;
-        recorder.violations = run.results.violations;
+        recorder.violations = run.results.first_violations();
         let command = format!("jostle run {} --debug", quoted(&self.path.display().to_string()));
         Ok(ViewerPage::of_run(&self.path, recorder, Some(command)))
     }

@@ -3,10 +3,10 @@
 use std::ops::ControlFlow;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Serialize;
 
-use crate::checks::{CheckConfig, CheckResults, Checker};
-use crate::engine::{Body, Checks, Ending, Engine, Frame, Request, Source, State};
+use super::doctor_live::{self as live, Diagnosis};
+use crate::checks::{CheckResults, Checker};
+use crate::engine::{Body, Checks, Ending, Frame, Request, Runner, Source, State};
 use crate::scenario::{Action, Event, Name, Point, Verb};
 use crate::search::{SearchSpace, Strategy};
 
@@ -14,28 +14,20 @@ use crate::search::{SearchSpace, Strategy};
 const TICKS: u32 = 120;
 const TEST_BODY: Name = Name::new_static("probe");
 
-/// One promise, and what is wrong with it.
-#[derive(Serialize)]
-pub(crate) struct Diagnosis {
-    pub promise: String,
-    pub fault: Option<String>,
-}
-
 /// Its length, the states at its two ends, and the body after it.
 type Step<'a> = (f64, [State; 2], &'a Body);
 
 struct Doctor {
-    engine: Box<dyn Engine>,
+    runner: Runner,
     space: SearchSpace,
     diagnoses: Vec<Diagnosis>,
 }
 
 /// An error is a fault so early that nothing more can be tried.
 pub(crate) fn diagnose(source: &Source) -> Result<Vec<Diagnosis>> {
-    let mut engine = source.isolated().start()?;
-    let (config, first_frame) = (CheckConfig::new(engine.world().clone(), &Checks::new())?, engine.first_frame()?);
-    let space = SearchSpace::new(config, first_frame, Strategy::Random);
-    let mut doctor = Doctor { engine, space, diagnoses: Vec::new() };
+    let mut runner = source.isolated().start()?;
+    let space = SearchSpace::new(&mut runner, &Checks::new(), Strategy::Random)?;
+    let mut doctor = Doctor { runner, space, diagnoses: Vec::new() };
     doctor.check("it prints frames 0 to `ticks`, then an end line", |doctor| doctor.play(&[], 0).map(drop));
     let world = doctor.space.config.world().clone();
     let (mut test_body, mut kinds) = (
@@ -62,7 +54,9 @@ pub(crate) fn diagnose(source: &Source) -> Result<Vec<Diagnosis>> {
     doctor.check("there is a mobile body with a name", |_| {
         test_body.as_ref().map(drop).context("none could be had, so no event can reach one")
     });
-    test_body.into_iter().for_each(|(name, setup)| doctor.check_with(&name, &setup));
+    if let Some((name, setup)) = test_body {
+        doctor.check_with(&name, &setup);
+    }
     Ok(doctor.diagnoses)
 }
 
@@ -76,20 +70,20 @@ fn bodies(frames: &[Frame]) -> impl Iterator<Item = &Vec<Body>> {
 
 impl Doctor {
     fn check(&mut self, promise: &str, test: impl FnOnce(&mut Self) -> Result<()>) {
-        let fault = test(self).err().map(|error| format!("{error:#}"));
-        self.diagnoses.push(Diagnosis { promise: promise.into(), fault });
+        let result = test(self);
+        self.diagnoses.push(Diagnosis::new(promise, result));
     }
 
     fn play(&mut self, events: &[Event], from: u32) -> Result<Vec<Frame>> {
         let (mut frames, config) = (Vec::new(), &self.space.config);
-        let request = Request { from, ..Request::new(&config.world().name, events, TICKS) };
-        let ending = self.engine.play(request, &mut |frame| {
+        let request = Request { from, ..Request::new(events, TICKS) };
+        let ending = self.runner.play(request, &mut |frame| {
             frames.push(frame.clone());
             ControlFlow::Continue(())
         })?;
         let due = from as usize + frames.len();
         match ending {
-            Ending::Crash(crash) => bail!("the engine {}: {}", crash.how, crash.text),
+            Ending::Crash(crash) | Ending::Lost(crash) => bail!("the engine {}: {}", crash.how, crash.text),
             Ending::Hang(_) => bail!("nothing came where frame {due} or the end line was due; is the output flushed?"),
             Ending::Over if due < 2 => bail!("it ended before frame {due}, and {TICKS} ticks were asked for"),
             Ending::Over | Ending::Finished => {}
@@ -97,7 +91,7 @@ impl Doctor {
         let mut checker = Checker::default();
         for frame in &frames {
             checker
-                .see(config, frame, &mut CheckResults::default())
+                .check(config, frame, &mut CheckResults::default())
                 .with_context(|| format!("frame {}", frame.tick))?;
         }
         Ok(frames)
@@ -167,7 +161,14 @@ impl Doctor {
             Action::Goto { body: body(), to },
             Action::Steer { body: body(), toward: way },
         ];
-        for action in actions.into_iter().filter(|action| world.takes(action.verb())) {
+        let actions: Vec<_> = actions.into_iter().filter(|action| world.takes(action.verb())).collect();
+        let orders = actions.iter().filter(|action| action.verb() != Verb::Remove);
+        let orders = [1, TICKS / 2]
+            .into_iter()
+            .flat_map(|tick| orders.clone().map(move |action| Event { tick, action: action.clone() }));
+        let busy: Vec<_> = setup.iter().cloned().chain(orders).collect();
+        self.diagnoses.extend(live::diagnose(&mut self.runner, &busy, TICKS));
+        for action in actions {
             let verb = action.verb().name();
             self.check(&format!("`{verb}` acts in the step after its tick"), |doctor| {
                 let frames = doctor.play(&with(half, action.clone()), 0)?;
@@ -181,7 +182,9 @@ impl Doctor {
                 doctor.check_effect(&action, &frames[half as usize..])
             });
             let mut astray = action.clone();
-            astray.body_mut().into_iter().for_each(|body| *body = "nobody".into());
+            if let Some(body) = astray.body_mut() {
+                *body = "nobody".into();
+            }
             self.check(&format!("`{verb}` does nothing to a body that is not there"), |doctor| {
                 ensure!(bodies(&doctor.play(&with(half, astray), 0)?).eq(bodies(&plain)), "it changed the frames");
                 Ok(())

@@ -1,165 +1,269 @@
-//! Turns a failure into a stored finding: confirm it, shrink it, replay it afresh, save it.
+//! Turns a failure into a finding: confirms it, shrinks it, replays it afresh and explains it.
 
-use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::Replayed;
-use super::replay::{NEW_PROCESS, Replayer};
-use crate::checks::{CheckConfig, CheckResults, CheckedRun, Checker, Comparison, Invariant, Until, Violation};
-use crate::engine::{Checks, Engine, Source, Subject};
+use super::leak::LeakFinder;
+use super::replay::{NEW_PROCESS, REPEATS, Replayer, admitted};
+use crate::checks::{CheckResults, CheckedRun, Comparison, Invariant, Violation, is_much_worse};
+use crate::engine::{CancelToken, Interrupted, Runner, Source, Subject};
+use crate::explain::{Explanation, explain, explain_without_runs, locate_crash};
 use crate::scenario::Scenario;
-use crate::search::{Failure, SearchSpace, Strategy};
-use crate::shrink::{Example, Group, Shrinker};
-use crate::store::{Finding, Recording, Reports, Status, pretty};
+use crate::search::{Failure, SearchSpace};
+use crate::shrink::{Example, Reproducer, shrink};
+use crate::store::{Finding, Recording};
 
-/// One engine under test, and the folder that its findings go to.
-pub(crate) struct Examiner {
+/// One engine under one set of limits.
+#[derive(Clone)]
+pub(super) struct Examiner {
     pub source: Source,
     pub subject: Subject,
-    pub space: SearchSpace,
-    /// It has seen frame 0.
-    pub root: Checker,
-    pub reports: Reports,
+    pub space: Arc<SearchSpace>,
     pub seed: u64,
-    /// What this run's counts are filed under.
-    pub count_key: String,
-    /// The findings whose stored scenarios have been tried on today's engine.
-    refreshed: Mutex<BTreeSet<String>>,
+    /// Once it is cancelled, an example is taken as it is.
+    pub stop: CancelToken,
+    /// The user's own token. A signal to the whole job reaches the engines too.
+    pub interrupt: CancelToken,
+    /// The longest that one explanation may take, in a run that has a time limit.
+    pub explain_time: Option<Duration>,
+}
+
+/// A failure that has been shrunk as far as it can be.
+pub(super) enum Reduced {
+    /// The smallest example, and the whole one.
+    Shrunk(Box<[Example; 2]>),
+    /// It did not come back in the engine that had shown it.
+    Unconfirmed(Box<Example>),
+    /// It was only the engine's answer to a signal.
+    Nothing,
+}
+
+/// `None` in place of the error of a run that was aborted.
+fn unless_aborted<T>(result: Result<T>) -> Result<Option<T>> {
+    result.map(Some).or_else(|error| if error.is::<Interrupted>() { Ok(None) } else { Err(error) })
 }
 
 impl Examiner {
-    pub fn new(
-        source: Source,
-        engine: &mut dyn Engine,
-        limits: &Checks,
-        strategy: Strategy,
-        reports: Reports,
-    ) -> Result<Self> {
-        let (config, first_frame) = (CheckConfig::new(engine.world().clone(), limits)?, engine.first_frame()?);
-        let mut root = Checker::default();
-        root.see(&config, &first_frame, &mut CheckResults::default()).context("frame 0")?;
-        let (subject, space) = (source.subject(&config.world().name), SearchSpace::new(config, first_frame, strategy));
-        Ok(Self {
-            source,
-            subject,
-            space,
-            root,
-            reports,
-            seed: 0,
-            count_key: String::new(),
-            refreshed: Mutex::default(),
-        })
+    pub fn new(source: Source, space: Arc<SearchSpace>) -> Self {
+        let (subject, stop, interrupt) =
+            (source.subject(&space.world().name), source.cancel.clone(), source.cancel.clone());
+        Self { source, subject, space, seed: 0, stop, interrupt, explain_time: None }
     }
 
     /// What breaks in `scenario`, on one run or else across two.
-    pub fn judge(
+    pub fn check(
         &self,
-        engine: &mut dyn Engine,
+        runner: &mut Runner,
         scenario: &Scenario,
         across_runs: &[Invariant],
     ) -> Result<(Vec<Failure>, CheckResults)> {
-        let CheckedRun { mut results, checker, .. } =
-            CheckedRun::of(engine, &self.space.config, scenario, Until::Failure)?;
-        if results.violations.is_empty() {
-            Comparison::judge(
-                engine,
-                &self.space.config,
-                (&scenario.events, scenario.ticks),
-                across_runs,
-                &mut results,
-            )?;
+        let (config, events) = (&self.space.config, (&scenario.events[..], scenario.ticks));
+        let CheckedRun { mut results, has_crashed, .. } = CheckedRun::of(runner, config, scenario)?;
+        if !has_crashed {
+            Comparison::check(runner, config, events, (across_runs, &[]), &mut results)?;
         }
-        let failure = |violation| Failure::new(scenario.clone(), violation, &checker.scene);
-        Ok((results.violations.drain(..).map(failure).collect(), results))
+        let failures = results.violations.drain(..).map(|violation| Failure::new(scenario.clone(), violation));
+        Ok((failures.collect(), results))
     }
 
     /// Plays `scenario` here and in a new process, if the engine can have one.
-    pub fn compare_processes(&self, engine: &mut dyn Engine, scenario: &Scenario) -> Result<Option<Violation>> {
-        let is_steady = self.source.command.is_some()
-            && self.seek(engine, scenario, &sought(Invariant::Determinism, ""))?.is_none();
-        if is_steady { self.seek(engine, scenario, &sought(Invariant::Determinism, NEW_PROCESS)) } else { Ok(None) }
+    pub fn compare_processes(&self, runner: &mut Runner, scenario: &Scenario) -> Result<Option<Violation>> {
+        let config = &self.space.config;
+        if self.source.command.is_none() || !config.applies(Invariant::Determinism) {
+            return Ok(None);
+        }
+        let first = Comparison::record(runner, config, &scenario.events, scenario.ticks)?;
+        if first.violation.is_some() {
+            return Ok(None);
+        } else if let Some(violation) = first.compare(runner, Invariant::Determinism, None, &mut |_| {})? {
+            return Ok(Some(violation));
+        }
+        let violation =
+            first.compare(&mut self.source.isolated().start()?, Invariant::Determinism, None, &mut |_| {})?;
+        Ok(violation.map(|violation| Violation { cause: NEW_PROCESS.into(), ..violation }))
     }
 
-    fn seek(&self, engine: &mut dyn Engine, scenario: &Scenario, wanted: &Violation) -> Result<Option<Violation>> {
-        let mut second = self.second_engine(wanted)?;
-        let second = second.as_mut().map(|second| &mut **second as &mut dyn Engine);
-        Ok(CheckedRun::seek(engine, second, &self.space.config, scenario, wanted)?
-            .into_iter()
-            .find(|seen| seen.is_like(wanted)))
-    }
-
-    fn second_engine(&self, wanted: &Violation) -> Result<Option<Box<dyn Engine>>> {
-        (wanted.cause == NEW_PROCESS).then(|| self.source.isolated().start()).transpose()
-    }
-
-    /// Gives the id of the finding, and the finding as it is now stored.
-    pub fn examine(
+    fn with_reproducer<T>(
         &self,
-        engine: &mut dyn Engine,
+        runner: &mut Runner,
+        (wanted, deadline): (&Violation, Option<Instant>),
+        work: impl FnOnce(&mut Reproducer) -> Result<T>,
+    ) -> Result<T> {
+        let mut second = (wanted.cause == NEW_PROCESS).then(|| self.source.isolated().start()).transpose()?;
+        let must_stop = || self.stop.is_cancelled() || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        runner.with_own_cache(|runner| work(&mut Reproducer::new(runner, second.as_mut(), &self.space, &must_stop)))
+    }
+
+    /// Shrinks `failure` through those that `accepts`.
+    pub fn reduce(
+        &self,
+        runner: &mut Runner,
         failure: Failure,
-        must_stop: &dyn Fn() -> bool,
-    ) -> Result<(String, Finding)> {
-        let Failure { scenario, violation, .. } = failure;
-        let mut confirmed = self.seek(engine, &scenario, &violation)?;
-        // A failure that does not come back may be the sign of one of these.
-        for invariant in [Invariant::Determinism, Invariant::Restore] {
-            if confirmed.is_none() {
-                confirmed = self.seek(engine, &scenario, &sought(invariant, ""))?;
+        accepts: &dyn Fn(&Scenario, &Violation) -> bool,
+    ) -> Result<Reduced> {
+        let as_seen = Example::new(failure.scenario.clone(), failure.violation.clone());
+        let confirmed = unless_aborted(self.confirm(runner, &failure, accepts))?;
+        let whole = match confirmed {
+            Some(Some(violation)) => Example::new(failure.scenario, violation),
+            _ if self.interrupt.is_cancelled() && !as_seen.violation.has_exact_tick() => return Ok(Reduced::Nothing),
+            Some(None) => return Ok(Reduced::Unconfirmed(Box::new(as_seen))),
+            None => as_seen,
+        };
+        let is_as_seen = whole.violation.symptom() == failure.violation.symptom();
+        let shrunk = unless_aborted(self.with_reproducer(runner, (&whole.violation, None), |reproducer| {
+            let mut shrunk =
+                shrink(reproducer, whole.clone(), &|scenario, seen| !is_as_seen || accepts(scenario, seen))?;
+            if !shrunk.violation.has_exact_tick() {
+                shrunk.violation.site = unless_aborted(locate_crash(reproducer, &shrunk.scenario))?.flatten();
             }
-        }
-        let Some(confirmed) = confirmed else { return self.save_flaky(Example::new(scenario, violation)) };
-        let whole = Example::new(scenario, confirmed);
-        let mut second = self.second_engine(&whole.violation)?;
-        let second = second.as_mut().map(|second| &mut **second as &mut dyn Engine);
-        let shrunk = Shrinker::new(engine, second, &self.space, must_stop, whole.clone()).shrink()?;
-        for example in [&shrunk, &shrunk, &whole] {
-            let replay = Replayer::start(&self.source)?.once(&self.space.config, example)?;
-            if let Replayed::Fails(seen) = replay.result {
-                let tick = if seen.has_exact_tick() { seen.tick } else { example.violation.tick };
-                let example = Example { violation: Violation { tick, ..seen }, scenario: example.scenario.clone() };
-                let finding = self.finding(example.clone(), Group::of(&example, self.space.world()));
-                return self.save(Finding { trace_hash: replay.recording.hash(), ..finding }, Some(&replay.recording));
-            }
-        }
-        self.save_flaky(shrunk)
+            Ok(shrunk)
+        }))?;
+        Ok(Reduced::Shrunk(Box::new([shrunk.unwrap_or_else(|| whole.clone()), whole])))
     }
 
-    pub fn save_flaky(&self, example: Example) -> Result<(String, Finding)> {
-        let group = Group { needs: "luck".into(), ..Group::of(&example, self.space.world()) };
-        let recording = Replayer::start(&self.source)?.once(&self.space.config, &example)?.recording;
-        self.save(Finding { status: Status::Flaky, ..self.finding(example, group) }, Some(&recording))
+    /// The failure in one unbroken run from frame 0. One that does not come back may be the sign of a deeper one.
+    fn confirm(
+        &self,
+        runner: &mut Runner,
+        failure: &Failure,
+        accepts: &dyn Fn(&Scenario, &Violation) -> bool,
+    ) -> Result<Option<Violation>> {
+        let Failure { scenario, violation: wanted, restores, .. } = failure;
+        let seen = self.with_reproducer(runner, (wanted, None), |reproducer| {
+            reproducer.uses_checkpoints = false;
+            reproducer.find(scenario, wanted, &|seen| accepts(scenario, seen))
+        })?;
+        if seen.is_some() {
+            return Ok(seen);
+        }
+        let (mut results, deeper) = (CheckResults::default(), [Invariant::Determinism, Invariant::Restore]);
+        Comparison::check(
+            runner,
+            &self.space.config,
+            (&scenario.events, scenario.ticks),
+            (&deeper, restores),
+            &mut results,
+        )?;
+        Ok(results.violations.pop())
     }
 
-    fn finding(&self, example: Example, group: Group) -> Finding {
+    /// Replays it in a new process, and explains it. If the run is aborted first, the finding is as good as it got.
+    pub fn conclude(&self, runner: &mut Runner, reduced: Reduced) -> Result<Option<(Finding, Recording)>> {
+        let (candidates, unsteady) = match reduced {
+            Reduced::Nothing => return Ok(None),
+            Reduced::Unconfirmed(example) => (Vec::new(), *example),
+            Reduced::Shrunk(examples) => (examples.to_vec(), examples[0].clone()),
+        };
+        let mut first_recording = None;
+        for example in candidates.iter().take(if candidates.first() == candidates.last() { 1 } else { 2 }) {
+            match unless_aborted(self.replay_afresh(example))? {
+                None => {
+                    return Ok(Some((
+                        self.finding(example.clone(), explain_without_runs(&self.space, example)),
+                        Recording::default(),
+                    )));
+                }
+                Some((Some(steady), recording)) => return self.explained(runner, steady, recording).map(Some),
+                Some((None, recording)) => _ = first_recording.get_or_insert(recording),
+            }
+        }
+        if let Some((leak, recording)) = unless_aborted(self.find_leak(&unsteady.scenario))?.flatten() {
+            return self.explained(runner, leak, recording).map(Some);
+        }
+        let recording = match first_recording {
+            Some(recording) => recording,
+            None => unless_aborted(self.replay_afresh(&unsteady))?.map(|(_, recording)| recording).unwrap_or_default(),
+        };
+        Ok(Some((self.flaky_finding(unsteady), recording)))
+    }
+
+    /// The example as a new process shows it, if that fails every time.
+    fn replay_afresh(&self, example: &Example) -> Result<(Option<Example>, Recording)> {
+        let (mut replayer, wanted) = (Replayer::start(&self.source)?, &example.violation);
+        // Each of these costs a process or a timeout.
+        let is_slow = !wanted.has_exact_tick() || wanted.cause == NEW_PROCESS || !example.earlier.is_empty();
+        let mut first: Option<(Example, Recording)> = None;
+        for _ in 0..if is_slow { 2 } else { REPEATS } {
+            let (run, recording) = replayer.play(&self.space.config, example)?;
+            let seen = run.results.violations.iter().filter(|seen| seen.reproduces(wanted));
+            let Some(seen) = seen.min_by_key(|seen| (seen.tick.abs_diff(wanted.tick), seen.bodies != wanted.bodies))
+            else {
+                return Ok((None, first.map_or(recording, |(_, recording)| recording)));
+            };
+            let violation = if wanted.has_exact_tick() && example.earlier.is_empty() { seen } else { wanted }.clone();
+            first.get_or_insert((Example { violation, idle_events: run.idle_events, ..example.clone() }, recording));
+        }
+        let (steady, recording) = first.unzip();
+        Ok((steady, recording.unwrap_or_default()))
+    }
+
+    fn find_leak(&self, scenario: &Scenario) -> Result<Option<(Example, Recording)>> {
+        if self.source.command.is_none() || !self.space.config.applies(Invariant::Determinism) {
+            return Ok(None);
+        }
+        let finder = LeakFinder { source: &self.source.isolated(), space: &self.space, scenario };
+        let Some(leak) = finder.find()? else { return Ok(None) };
+        let (steady, recording) = self.replay_afresh(&leak)?;
+        Ok(steady.zip(Some(recording)))
+    }
+
+    fn explained(&self, runner: &mut Runner, example: Example, recording: Recording) -> Result<(Finding, Recording)> {
+        let explanation = self.explain(runner, &example)?;
+        let mut finding = self.finding(example, explanation);
+        finding.trace_hash = recording.hash();
+        Ok((finding, recording))
+    }
+
+    fn explain(&self, runner: &mut Runner, example: &Example) -> Result<Explanation> {
+        let deadline = self.explain_time.and_then(|time| Instant::now().checked_add(time));
+        let explanation =
+            self.with_reproducer(runner, (&example.violation, deadline), |reproducer| explain(reproducer, example));
+        Ok(unless_aborted(explanation)?.unwrap_or_else(|| explain_without_runs(&self.space, example)))
+    }
+
+    /// Works a stored finding's explanation out again. `None` if none of its examples fails as it did.
+    pub fn explain_again(&self, runner: &mut Runner, finding: &Finding) -> Result<Option<Explanation>> {
+        let mut joined: Option<Explanation> = None;
+        for mut example in finding.current_examples().filter_map(|example| admitted(&self.space, example).ok()) {
+            // A margin is comparable only under the limits that it was read under.
+            let has_margin = example.violation.margin < 0.0 && finding.limits == self.space.config.overrides;
+            let is_same = |seen: &Violation| {
+                example.is_shown_by(seen) && !(has_margin && is_much_worse(seen.margin, example.violation.margin))
+            };
+            let seen = self.with_reproducer(runner, (&example.violation, None), |reproducer| {
+                match example.violation.across_runs() {
+                    _ if !example.earlier.is_empty() => Ok(Some(example.violation.clone())),
+                    Some(_) => reproducer.find(&example.scenario, &example.violation, &is_same),
+                    None => {
+                        let seen =
+                            reproducer.play(&example.scenario, &is_same)?.results.violations.into_iter().find(is_same);
+                        let Some(mut crash) = seen.clone().filter(|seen| !seen.has_exact_tick()) else {
+                            return Ok(seen);
+                        };
+                        crash.site = locate_crash(reproducer, &example.scenario)?;
+                        Ok(Some(crash))
+                    }
+                }
+            })?;
+            let Some(seen) = seen else { continue };
+            example.violation = seen;
+            let explanation = self.explain(runner, &example)?;
+            joined.get_or_insert_with(|| explanation.clone()).join(&explanation);
+        }
+        Ok(joined)
+    }
+
+    pub fn flaky_finding(&self, example: Example) -> Finding {
+        let explanation = Explanation::of_flaky(&example.violation);
+        self.finding(example, explanation)
+    }
+
+    fn finding(&self, example: Example, explanation: Explanation) -> Finding {
         let mut finding =
-            Finding::new(example, &group, self.subject.clone(), self.space.config.overrides.clone(), self.seed);
-        finding.count_for(&self.count_key, 1);
+            Finding::new(example, explanation, self.subject.clone(), self.space.config.overrides.clone(), self.seed);
+        finding.world_limits = Some(self.space.world().checks.clone());
         finding
     }
-
-    fn save(&self, finding: Finding, recording: Option<&Recording>) -> Result<(String, Finding)> {
-        let saved =
-            self.refresh(&finding.id()).and_then(|()| self.reports.add(&finding.id(), finding.clone(), recording));
-        saved.with_context(|| format!("this finding could not be saved:\n{}", pretty(&finding)))
-    }
-
-    /// A stored scenario that passes now must not stand, for being smaller, in place of one that fails.
-    fn refresh(&self, id: &str) -> Result<()> {
-        let mut refreshed = self.refreshed.lock().unwrap_or_else(PoisonError::into_inner);
-        let path = self.reports.finding_path(id);
-        let stored = refreshed.insert(id.into()).then(|| Finding::read(&path).ok()).flatten();
-        let Some(stored) = stored.filter(|stored| stored.status >= Status::New) else { return Ok(()) };
-        let alone = Finding { worst: None, regressions: Vec::new(), ..stored };
-        let replay = Replayer::start(&self.source)?.replay(&alone, Some(&self.space.config.overrides));
-        if !replay.is_ok_and(|replay| matches!(replay.result, Replayed::Fails(_))) && !crate::engine::is_cut_off() {
-            Reports::amend(&path, |stored| stored.status = Status::Fixed)?;
-        }
-        Ok(())
-    }
-}
-
-fn sought(invariant: Invariant, cause: &str) -> Violation {
-    Violation::new(invariant.name(), cause, 0, String::new())
 }

@@ -1,76 +1,67 @@
 //! The library's way in.
 
-use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
+use itertools::Itertools;
 
-use super::{Replayed, Replayer, Run};
-use crate::engine::{Checks, Source};
-use crate::report;
+use super::replay::{Replayer, admitted};
+use super::run::Run;
+use super::settings::Settings;
+use crate::Error;
+use crate::engine::{CancelToken, Checks, Source};
+use crate::report::{Grade, finding_summary, printable};
 use crate::search::Strategy;
-use crate::store::{Finding, Record, Reports, Shard, Status};
+use crate::store::{Finding, Record, Reports, Shard, pretty};
 
-const DEFAULT_TIME: Duration = Duration::from_secs(30);
 const TEST_EDGES: u64 = 3000;
-
-/// About 5 MB of the reports folder.
-pub(crate) const DRAWN_EDGES: u64 = 20_000;
 
 /// A search of one engine, before it runs.
 #[derive(Clone)]
 #[must_use]
 pub struct Explorer {
-    pub(crate) source: Source,
-    pub(crate) time: Option<Duration>,
-    pub(crate) edges: Option<u64>,
-    pub(crate) seed: Option<u64>,
-    pub(crate) jobs: usize,
-    pub(crate) reports: Reports,
-    pub(crate) strategy: Strategy,
-    pub(crate) limits: Checks,
-    pub(crate) shard: Shard,
-    pub(crate) stops_at_first: bool,
-    pub(crate) drawn_edges: u64,
+    settings: Settings,
+    seed: Option<u64>,
+    shard: Shard,
+    reports: Reports,
 }
 
 /// What a search did and found.
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// What was checked, and how often.
-    pub record: Record,
-    /// The findings that it met, each with its file.
+    /// The verdict on this engine, in a line.
+    pub verdict: String,
+    /// The findings that it met, and the engine's others that still fail, each with its file.
     pub findings: Vec<(PathBuf, Finding)>,
+    /// Edges grown.
+    pub edges: u64,
+    /// Ticks judged.
+    pub ticks: u64,
+    /// Time spent, less that of starting the engine.
+    pub time: Duration,
+    /// How much of that had passed when the first invariant broke.
+    pub first_failure: Option<Duration>,
+    grade: Grade,
 }
 
 impl Explorer {
     /// By default: 30 seconds on every core with a new seed, into the folder `reports`.
     pub fn new(source: Source) -> Self {
-        let (time, edges, seed, strategy, limits, shard, stops_at_first) = Default::default();
-        Self {
-            source,
-            time,
-            edges,
-            seed,
-            jobs: Self::default_jobs(),
-            reports: Reports::at("reports"),
-            strategy,
-            limits,
-            shard,
-            stops_at_first,
-            drawn_edges: DRAWN_EDGES,
-        }
+        Self { settings: Settings::new(source), seed: None, shard: Shard::default(), reports: Reports::at("reports") }
     }
 
     /// Stops after this long.
-    pub fn time(self, time: Duration) -> Self {
-        Self { time: Some(time), ..self }
+    pub fn time(mut self, time: Duration) -> Self {
+        self.settings.time = Some(time);
+        self
     }
 
     /// Stops after this many edges. With a seed, that gives the same findings on every machine.
-    pub fn edges(self, edges: u64) -> Self {
-        Self { edges: Some(edges), ..self }
+    pub fn edges(mut self, edges: u64) -> Self {
+        self.settings.edges = Some(edges);
+        self
     }
 
     /// Sets the seed.
@@ -79,8 +70,9 @@ impl Explorer {
     }
 
     /// Sets the number of threads, each with an engine of its own.
-    pub fn jobs(self, jobs: usize) -> Self {
-        Self { jobs: jobs.max(1), ..self }
+    pub fn jobs(mut self, jobs: usize) -> Self {
+        self.settings.jobs = jobs.max(1);
+        self
     }
 
     /// Sets the reports folder.
@@ -89,13 +81,15 @@ impl Explorer {
     }
 
     /// Sets the strategy.
-    pub fn strategy(self, strategy: Strategy) -> Self {
-        Self { strategy, ..self }
+    pub fn strategy(mut self, strategy: Strategy) -> Self {
+        self.settings.strategy = strategy;
+        self
     }
 
     /// Changes limits, over the world's own.
-    pub fn limits(self, limits: Checks) -> Self {
-        Self { limits, ..self }
+    pub fn limits(mut self, limits: Checks) -> Self {
+        self.settings.limits = limits;
+        self
     }
 
     /// Takes one share of the seed's trees.
@@ -104,29 +98,21 @@ impl Explorer {
     }
 
     /// Stops at the first finding that is not known.
-    pub fn stop_at_first(self) -> Self {
-        Self { stops_at_first: true, ..self }
+    pub fn stop_at_first(mut self) -> Self {
+        self.settings.stops_at_first = true;
+        self
     }
 
-    pub(crate) fn default_jobs() -> usize {
-        std::thread::available_parallelism().map_or(1, NonZero::get)
+    /// Stops early once `token` is cancelled.
+    pub fn cancel_token(mut self, token: CancelToken) -> Self {
+        self.settings.source.cancel = token;
+        self
     }
 
-    pub(crate) fn time_limit(&self) -> Option<Duration> {
-        self.time.or(self.edges.is_none().then_some(DEFAULT_TIME))
-    }
-
-    pub(crate) fn new_record(&self, id: String, command: &str) -> Record {
-        Record::new(id, command, self.seed.unwrap_or_else(Record::new_seed), self.shard)
-    }
-
-    /// Searches, shrinks, saves and writes the pages. An error means that Jostle could not do its job.
-    pub fn run(&self) -> Result<Outcome> {
-        let mut run = Run::new(self.reports.clone(), self.new_record(Record::new_id(), "explore"))?;
-        run.search(self, false, &mut ())?;
-        run.finish()?;
-        report::publish(&self.reports, report::Rebuild::Changed)?;
-        Outcome::of(run.record, &self.reports)
+    /// Replays this engine's findings that are not fixed, searches, shrinks, saves and writes the pages. An error
+    /// means that Jostle could not do its job.
+    pub fn run(&self) -> crate::Result<Outcome> {
+        self.perform("explore", |run| run.search(&self.settings, false, &mut ())).map_err(Error::new)
     }
 
     /// The body of a `#[test]`: replays this engine's saved findings, then searches. Unless told
@@ -134,60 +120,70 @@ impl Explorer {
     ///
     /// # Panics
     ///
-    /// If anything fails that is not marked known, with the findings and their scenarios.
+    /// Unless the verdict is a pass, with the findings and their scenarios.
     #[track_caller]
     pub fn test(&self) {
-        let edges = self.edges.or(self.time.is_none().then_some(TEST_EDGES));
-        let explorer = Self { edges, seed: self.seed.or(Some(0)), ..self.clone() };
-        let failing = explorer.replay().and_then(|mut failing| {
-            let found = explorer.run()?.findings.into_iter().filter(|(_, finding)| finding.status != Status::Known);
-            for (path, finding) in found {
-                failing.retain(|(other, _)| *other != path);
-                failing.push((path, finding));
-            }
-            Ok(failing)
-        });
-        match failing {
-            Err(error) => panic!("Jostle could not run: {error:#}"),
-            Ok(failing) => assert!(failing.is_empty(), "{}", report::test_failure(&failing)),
-        }
+        let edges = self.settings.edges.or(self.settings.time.is_none().then_some(TEST_EDGES));
+        let settings = Settings { edges, rechecks: false, ..self.settings.clone() };
+        let explorer = Self { seed: self.seed.or(Some(0)), ..self.clone() };
+        let outcome = explorer
+            .perform("explore", |run| self.recheck_all(run).and_then(|()| run.search(&settings, false, &mut ())));
+        let outcome = outcome.unwrap_or_else(|error| panic!("Jostle could not run: {error:#}"));
+        let describe = |(path, finding): &(PathBuf, Finding)| {
+            format!("{}\n{}\n{}", finding_summary(finding), path.display(), pretty(&finding.scenario))
+        };
+        let findings = outcome.findings.iter().filter(|(_, finding)| finding.status.is_open()).map(describe).join("\n");
+        assert!(outcome.is_clean(), "{}", printable(&format!("{}\n\n{findings}", outcome.verdict)));
     }
 
     /// Replays this engine's saved findings, updates how they stand, and gives those that fail and
     /// are not known.
-    pub fn replay(&self) -> Result<Vec<(PathBuf, Finding)>> {
-        let (mut replayer, mut failing) = (Replayer::start(&self.source)?, Vec::new());
-        let subject = self.source.subject(replayer.name());
+    pub fn replay(&self) -> crate::Result<Vec<(PathBuf, Finding)>> {
+        let mut findings = self.perform("replay", |run| self.recheck_all(run)).map_err(Error::new)?.findings;
+        findings.retain(|(_, finding)| finding.status.is_open());
+        Ok(findings)
+    }
+
+    fn recheck_all(&self, run: &mut Run) -> Result<()> {
+        let mut replayer = Replayer::start(&self.settings.source)?;
+        let (subject, space) = (replayer.subject(), replayer.space(&self.settings.limits)?);
+        run.record.world(&subject);
         for path in self.reports.finding_paths()? {
-            let finding = Finding::read(&path)?;
-            if finding.engine.key() == subject.key() {
-                let replay = replayer.replay(&finding, Some(&self.limits).filter(|limits| !limits.is_empty()));
-                let result = replay.with_context(|| path.display().to_string())?.result;
-                let mut finding =
-                    Reports::amend(&path, |finding| finding.status = result.status_after(finding.status))?;
-                if let (true, Replayed::Fails(now) | Replayed::FailsOtherwise(now)) =
-                    (result.fails_a_run(finding.status), result)
-                {
-                    finding.violation = now;
-                    failing.push((path, finding));
-                }
+            let Ok(finding) = Finding::read(&path) else { continue };
+            let is_renamed = !finding.engine.built_in && finding.engine.name != subject.name;
+            if is_renamed && admitted(&space, finding.example()).is_ok() {
+                run.record.add_error(finding.skipped_error(&path, &subject.name));
             }
         }
-        Ok(failing)
+        run.recheck_own(&mut replayer, |_| true)
+    }
+
+    /// Several tests may share a folder, so the outcome is the verdict on this one's engine.
+    fn perform(&self, command: &str, work: impl FnOnce(&mut Run) -> Result<()>) -> Result<Outcome> {
+        let record = Record::new(command, self.seed.unwrap_or_else(Record::new_seed), self.shard);
+        let mut run = Run::start(self.reports.clone(), record, self.settings.source.cancel.clone())?;
+        let result = work(&mut run);
+        let world = run.record.worlds.first().cloned().unwrap_or_default();
+        let engine = world.engine;
+        let mut evidence = run.finish(result)?.evidence;
+        evidence.findings.retain(|(_, finding)| finding.engine.key() == engine.key());
+        let verdict = evidence.verdict();
+        ensure!(verdict.grade != Grade::Incomplete, "{}", verdict.errors.join("\n"));
+        Ok(Outcome {
+            verdict: verdict.headline,
+            findings: evidence.findings_to_show(),
+            edges: world.edges,
+            ticks: world.ticks,
+            time: Duration::from_secs_f64(world.seconds),
+            first_failure: world.first_failure_seconds.map(Duration::from_secs_f64),
+            grade: verdict.grade,
+        })
     }
 }
 
 impl Outcome {
-    pub(crate) fn of(record: Record, reports: &Reports) -> Result<Self> {
-        let paths = record.findings().into_iter().map(|id| reports.finding_path(id));
-        let findings = paths.filter(|path| path.exists()).map(|path| Ok((path.clone(), Finding::read(path)?)));
-        Ok(Self { findings: findings.collect::<Result<_>>()?, record })
-    }
-
-    /// Whether every finding that it met is marked known, and any canary was found.
+    /// Whether the verdict is a pass: every finding of this engine is known or fixed.
     pub fn is_clean(&self) -> bool {
-        self.findings.iter().all(|(_, finding)| matches!(finding.status, Status::Known | Status::Fixed))
-            && self.record.canary.as_ref().is_none_or(|canary| canary.found)
-            && self.record.fuzz.iter().all(|target| target.artifacts.is_empty())
+        self.grade == Grade::Passed
     }
 }

@@ -3,19 +3,21 @@
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::{env, fs};
 
 use anyhow::Result;
 
 use super::examine::Examiner;
-use super::ledger::FailureClass;
+use super::triage::{Allowance, Disposition, Triage};
+use crate::Error;
 use crate::checks::{Invariant, Violation};
-use crate::engine::{Checks, Engine, Request, Source, World};
+use crate::engine::{Checks, Runner, Source, World};
 use crate::report::{finding_summary, printable, replay_command};
 use crate::scenario::{Name, Scenario};
-use crate::search::{Failure, Focus, Strategy};
-use crate::store::{Finding, Journal, Reports, Status, file_stem};
+use crate::search::{Failure, Focus, SearchSpace, Strategy};
+use crate::store::{Finding, Journal, Reports, file_stem};
 
 /// The bytes through which margins guide libFuzzer.
 #[doc(hidden)]
@@ -61,20 +63,32 @@ macro_rules! fuzz_target {
 /// Judges bytes from any fuzzer as scenarios on one engine. [`fuzz_target!`](crate::fuzz_target) uses it.
 pub struct FuzzTarget {
     examiner: Examiner,
-    engine: Box<dyn Engine>,
+    runner: Runner,
+    reports: Reports,
+    /// Loaded at the first failure.
+    triage: Option<Triage>,
     focus: Focus,
     is_guided: bool,
-    /// The failures that have been shrunk, and need not stop the fuzzer.
-    passed_over: BTreeSet<(FailureClass, u64)>,
+    /// The ticks of all inputs so far, and the ids of the findings that they met.
+    ticks: u64,
+    met: BTreeSet<String>,
 }
 
 impl FuzzTarget {
     /// Starts the engine.
-    pub fn new(source: Source, focus: Focus, reports: impl Into<PathBuf>) -> Result<Self> {
-        let mut engine = source.start()?;
-        let mut examiner = Examiner::new(source, &mut *engine, &Checks::new(), Strategy::Random, Reports::at(reports))?;
-        examiner.count_key = "fuzz".into();
-        Ok(Self { examiner, engine, focus, is_guided: env::var_os(UNGUIDED).is_none(), passed_over: BTreeSet::new() })
+    pub fn new(source: Source, focus: Focus, reports: impl Into<PathBuf>) -> crate::Result<Self> {
+        let mut runner = source.start().map_err(Error::new)?;
+        let space = SearchSpace::new(&mut runner, &Checks::new(), Strategy::Random).map_err(Error::new)?;
+        Ok(Self {
+            examiner: Examiner::new(source, Arc::new(space)),
+            runner,
+            reports: Reports::at(reports),
+            triage: None,
+            focus,
+            is_guided: env::var_os(UNGUIDED).is_none(),
+            ticks: 0,
+            met: BTreeSet::new(),
+        })
     }
 
     /// The scenario that `input` stands for.
@@ -88,9 +102,13 @@ impl FuzzTarget {
     }
 
     /// What a scenario from any generator breaks, and with `across_runs` also in a second run. Nothing is saved.
-    pub fn judge(&mut self, scenario: &Scenario, across_runs: bool) -> Result<Vec<Violation>> {
+    /// Its events may be in any order.
+    pub fn judge(&mut self, scenario: &Scenario, across_runs: bool) -> crate::Result<Vec<Violation>> {
+        let mut scenario = scenario.clone();
+        self.examiner.space.world().admit_events(scenario.ticks, &mut scenario.events).map_err(Error::new)?;
+        scenario.events.sort_by_key(|event| event.tick);
         let across_runs = if across_runs { &Invariant::ACROSS_RUNS[..] } else { &[] };
-        let (failures, _) = self.examiner.judge(&mut *self.engine, scenario, across_runs)?;
+        let (failures, _) = self.examiner.check(&mut self.runner, &scenario, across_runs).map_err(Error::new)?;
         Ok(failures.into_iter().map(|failure| failure.violation).collect())
     }
 
@@ -100,18 +118,35 @@ impl FuzzTarget {
     }
 
     /// Holds `input` to every check, and saves what it breaks as findings.
-    pub fn examine(&mut self, input: &[u8]) -> Result<Vec<(PathBuf, Finding)>> {
+    pub fn examine(&mut self, input: &[u8]) -> crate::Result<Vec<(PathBuf, Finding)>> {
+        self.met.clear();
         let scenario = self.scenario(input);
-        let (failures, _) = self.examiner.judge(&mut *self.engine, &scenario, &Invariant::ACROSS_RUNS)?;
-        failures.into_iter().map(|failure| self.save(failure, input)).collect()
+        let checked = self.examiner.check(&mut self.runner, &scenario, &Invariant::ACROSS_RUNS);
+        checked.and_then(|(failures, _)| self.file(failures, input, Allowance::Unlimited)).map_err(Error::new)
     }
 
-    fn save(&mut self, failure: Failure, input: &[u8]) -> Result<(PathBuf, Finding)> {
-        self.examiner.reports.prepare()?;
-        let path = self.examiner.reports.finding_path(&self.examiner.examine(&mut *self.engine, failure, &|| false)?.0);
-        let finding =
-            Reports::amend(&path, |finding| _ = finding.fuzz_input.get_or_insert_with(|| hex::encode(input)))?;
-        Ok((path, finding))
+    /// Gives the findings that it had not met before.
+    fn file(&mut self, failures: Vec<Failure>, input: &[u8], allowance: Allowance) -> Result<Vec<(PathBuf, Finding)>> {
+        let mut findings = Vec::new();
+        for failure in failures {
+            let triage = match &mut self.triage {
+                Some(triage) => triage,
+                None => {
+                    self.reports.prepare()?;
+                    self.triage.insert(Triage::load(self.examiner.clone(), &self.reports, &mut self.runner)?)
+                }
+            };
+            let disposition = triage.consider(&mut self.runner, failure, allowance, &|id| self.met.contains(id))?;
+            if let Disposition::Met { path, mut finding, is_opened } = disposition
+                && self.met.insert(finding.id.clone())
+            {
+                if is_opened {
+                    *finding = Finding::amend(&path, |finding| finding.fuzz_input = Some(hex::encode(input)))?;
+                }
+                findings.push((path, *finding));
+            }
+        }
+        Ok(findings)
     }
 
     /// Also seeds the corpus, which libFuzzer reads next.
@@ -119,7 +154,7 @@ impl FuzzTarget {
     pub fn start(source: Source, focus: Focus, fuzz_crate: &str) -> Self {
         let beside = || Path::new(fuzz_crate).with_file_name("reports");
         let target = Self::new(source, focus, env::var_os(REPORTS).map_or_else(beside, Into::into));
-        let target = target.unwrap_or_else(|error| give_up(&error));
+        let target = target.unwrap_or_else(|error| give_up(&error.into()));
         if let Some(corpus) = env::args_os().skip(1).map(PathBuf::from).find(|path| path.is_dir()) {
             target.seed(&corpus);
         }
@@ -128,7 +163,7 @@ impl FuzzTarget {
 
     /// A fuzzer can do without seeds, so this reports no error.
     fn seed(&self, corpus: &Path) {
-        for path in self.examiner.reports.finding_paths().unwrap_or_default() {
+        for path in self.reports.finding_paths().unwrap_or_default() {
             let own = Finding::read(&path).ok().filter(|finding| finding.engine.name == self.examiner.subject.name);
             let raw = own.iter().filter_map(|finding| hex::decode(finding.fuzz_input.as_ref()?).ok());
             let inputs = own.iter().flat_map(Finding::examples).map(|example| self.input(&example.scenario)).chain(raw);
@@ -148,22 +183,22 @@ impl FuzzTarget {
     fn try_input(&mut self, input: &[u8], counters: &[AtomicU8; COUNTERS]) -> Result<bool> {
         let scenario = self.scenario(input);
         // If the engine hangs or aborts, the next search finds this and makes a finding of it.
-        let mut journal = Journal::create(&self.examiner.reports, &self.examiner.subject)?;
-        journal.write(Request::new(&scenario.engine, &scenario.events, scenario.ticks))?;
-        let (failures, results) = self.examiner.judge(&mut *self.engine, &scenario, self.focus.across_runs(input))?;
+        let mut journal = Journal::create(&self.reports, &self.examiner.subject)?;
+        journal.write(&scenario.events, scenario.ticks)?;
+        let (failures, results) = self.examiner.check(&mut self.runner, &scenario, self.focus.across_runs(input))?;
+        self.ticks += u64::from(scenario.ticks);
         for (name, margin) in results.lowest().filter(|_| self.is_guided) {
             let level = (margin.max(0.0) * MARGIN_LEVELS) as u64;
             counters[rustc_hash::FxBuildHasher.hash_one((name, level)) as usize % COUNTERS].store(1, Relaxed);
         }
+        if let Some(first) = failures.first().filter(|_| self.triage.is_none()) {
+            eprintln!("jostle: broke {}", printable(&first.violation.invariant));
+        }
         let mut must_stop = false;
-        for failure in failures {
-            if self.passed_over.insert(failure.key()) {
-                eprintln!("jostle: broke {}", printable(&failure.violation.invariant));
-                let (path, finding) = self.save(failure, input)?;
-                let (summary, command) = (finding_summary(&finding), replay_command(&path, &finding, None));
-                eprintln!("{MET}{}", printable(&format!("{}\n{summary}\n  {command}", file_stem(&path))));
-                must_stop |= finding.status != Status::Known && env::var_os(KEEP_GOING).is_none();
-            }
+        for (path, finding) in self.file(failures, input, Allowance::ShareOf(self.ticks))? {
+            let (summary, command) = (finding_summary(&finding), replay_command(&path, &finding, None));
+            eprintln!("{MET}{}", printable(&format!("{}\n{summary}\n  {command}", finding.id)));
+            must_stop |= finding.status.is_open() && env::var_os(KEEP_GOING).is_none();
         }
         journal.finish();
         Ok(must_stop)

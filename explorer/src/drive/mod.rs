@@ -1,20 +1,33 @@
 //! Puts the stages together: a search on many jobs, a replay, a fuzz target.
 
+#[cfg(feature = "cli")]
 mod doctor;
+#[cfg(feature = "cli")]
+mod doctor_live;
 mod examine;
 mod explorer;
 mod fuzz;
-mod ledger;
+mod leak;
+mod orphans;
+mod recheck;
 mod replay;
 mod run;
-mod watchdog;
+mod scheduler;
+mod search;
+mod settings;
+mod triage;
 mod worker;
 
+#[cfg(feature = "cli")]
 pub(crate) use doctor::diagnose;
-pub(crate) use explorer::DRAWN_EDGES;
 pub use explorer::{Explorer, Outcome};
 pub use fuzz::{COUNTERS, FuzzTarget};
-pub(crate) use fuzz::{KEEP_GOING, MET, REPORTS};
-pub(crate) use replay::{Replayer, Result as Replayed};
-pub(crate) use run::{Observer, Run};
-pub(crate) use watchdog::Hung;
+#[cfg(feature = "cli")]
+pub(crate) use {
+    fuzz::{KEEP_GOING, MET, REPORTS},
+    recheck::{Recheck, RecheckOptions},
+    replay::Replayer,
+    run::Run,
+    search::{Hung, Observer},
+    settings::{DRAWN_EDGES, Settings},
+};

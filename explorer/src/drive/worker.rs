@@ -1,128 +1,192 @@
-//! One job of a search: it grows trees, and shrinks the failures that the ledger picks.
+//! One job of a search: it grows trees, and takes its turn at the queue of failures.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::Sender;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::examine::Examiner;
-use super::ledger::{Counts, Ledger};
-use super::watchdog::{Watchdog, Watched};
-use crate::engine::{Engine, Request, is_interrupted};
+use super::scheduler::Scheduler;
+use super::triage::{Allowance, Disposition, Triage};
+use crate::checks::Invariant;
+use crate::engine::{CancelToken, HangDetector, Request, Runner};
 use crate::search::{Failure, Tree};
-use crate::store::{Finding, Journal, Shard};
+use crate::store::{Finding, Journal, Reports, Shard};
 
-/// When the time is up, a failure of a new sort is still shrunk for this long.
-const OVERTIME: Duration = Duration::from_secs(20);
+/// With this many failures waiting, a job waits for them before it starts another tree.
+const MAX_QUEUED: usize = 10_000;
+/// Under a time limit, starting processes to compare runs in may take this share of the time.
+const NEW_PROCESS_SHARE: f64 = 0.1;
 
 /// What the jobs of one search share.
-pub(super) struct Search {
+pub(super) struct Shared {
     pub examiner: Examiner,
+    pub reports: Reports,
     pub shard: Shard,
-    /// When it began, and the seconds that the run had spent on this engine by then.
-    pub start: (Instant, f64),
-    pub deadline: Option<Instant>,
-    pub ledger: Mutex<Ledger>,
-    pub is_called_off: AtomicBool,
-    /// Counted as they grow, where the ledger counts whole trees.
+    pub has_time_limit: bool,
+    pub stops_at_first: bool,
+    /// Once it is cancelled, no more edges are grown.
+    pub growing: CancelToken,
+    pub scheduler: Mutex<Scheduler>,
+    /// One job at a time has it, and takes the failures in order.
+    pub triage: Mutex<Triage>,
+    pub messages: Sender<Message>,
+    /// When the first engine was ready, and the seconds that the run had spent on this engine before.
+    pub start: OnceLock<Instant>,
+    pub earlier_seconds: f64,
+    /// Counted as they grow, where the scheduler counts whole trees.
     pub edges: AtomicU64,
 }
 
-pub(super) enum News {
-    Watch(Watchdog),
-    Found(String, Box<Finding>),
+pub(super) enum Message {
+    /// A job's engine has started. One in this process comes with what to watch it by, and its journal.
+    Ready(Option<(HangDetector, PathBuf)>),
+    /// A finding was met for the first time, or has changed. The flag says that it was saved or reopened just now.
+    Found(Box<Finding>, bool),
     Done(Result<()>),
 }
 
-impl Search {
-    pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+/// A journal that is deleted with its engine.
+struct JobJournal(Journal);
+
+impl Drop for JobJournal {
+    fn drop(&mut self) {
+        self.0.finish();
+    }
+}
+
+impl Shared {
+    pub fn scheduler(&self) -> MutexGuard<'_, Scheduler> {
+        self.scheduler.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn is_past(&self, grace: Duration) -> bool {
-        is_interrupted() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline + grace)
+    pub fn triage(&self) -> MutexGuard<'_, Triage> {
+        self.triage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn is_over(&self) -> bool {
-        self.is_called_off.load(Relaxed) || self.is_past(Duration::ZERO)
-    }
-
-    pub fn work(&self, news: &Sender<News>) -> Result<()> {
-        let Examiner { source, reports, subject, .. } = &self.examiner;
-        let mut engine = source.start()?;
-        if source.is_unguarded() {
-            let (watched, watchdog) = Watched::new(engine, Journal::create(reports, subject)?, source.timeout);
-            news.send(News::Watch(watchdog)).ok();
-            engine = Box::new(watched);
+    pub fn work(&self) -> Result<()> {
+        let (Examiner { source, subject, space, seed, .. }, starting) = (&self.examiner, Instant::now());
+        let mut runner = source.start()?;
+        let start_time = starting.elapsed();
+        let mut watch = None;
+        if let Some(heartbeat) = runner.heartbeat() {
+            // A thread cannot be killed, so each scenario is written down before the engine gets it.
+            let mut journal = JobJournal(Journal::create(&self.reports, subject)?);
+            watch = Some((HangDetector::new(heartbeat, source.timeout), journal.0.path.clone()));
+            runner.before_play = Some(Box::new(move |request: &Request| {
+                let JobJournal(journal) = &mut journal;
+                journal.write(request.events, request.ticks)
+            }));
         }
-        while let Some((number, size)) = (!self.is_over()).then(|| self.ledger().next_tree()).flatten() {
-            let mut tree =
-                Tree::new(&self.examiner.space, &self.examiner.root, self.examiner.seed, self.shard.stream(number));
-            let mut counts = Counts::new();
-            let grown = self.grow(&mut *engine, &mut tree, (number, size), &mut counts, news);
-            self.ledger().finish(&self.examiner.space.config, number, tree.stats, counts);
-            grown?;
-            self.examine_queue(&mut *engine, news)?;
-        }
-        self.examine_queue(&mut *engine, news)
-    }
+        self.start.get_or_init(Instant::now);
+        self.messages.send(Message::Ready(watch)).ok();
 
-    fn grow(
-        &self,
-        engine: &mut dyn Engine,
-        tree: &mut Tree,
-        (number, size): (u64, u64),
-        counts: &mut Counts,
-        news: &Sender<News>,
-    ) -> Result<()> {
-        let mut submit = |failure: Failure| {
-            let count = counts.entry(failure.key()).or_default();
-            *count += 1;
-            if *count == 1 {
-                let mut ledger = self.ledger();
-                ledger.run.first_failure_seconds.get_or_insert(self.start.1 + self.start.0.elapsed().as_secs_f64());
-                ledger.submit(number, failure);
+        let mut result = Ok(());
+        while result.is_ok()
+            && let Some((number, size)) = self.next_tree(&mut runner)?
+        {
+            let mut tree = Tree::new(space, *seed, self.shard.stream(number));
+            result = tree.grow(&mut runner, size, &self.growing, |runner, tree, failures| {
+                self.edges.fetch_add(1, Relaxed);
+                self.submit(runner, (number, tree), failures)
+            });
+            if result.is_ok() && self.compares_processes(number, start_time) {
+                result = self.compare_processes(&mut runner, number, &mut tree);
             }
-        };
-        for _ in (0..size).take_while(|_| !self.is_over()) {
-            tree.extend(engine)?.into_iter().for_each(&mut submit);
-            self.edges.fetch_add(1, Relaxed);
-            self.examine_queue(engine, news)?;
+            let mut scheduler = self.scheduler();
+            scheduler.run.lost_processes += std::mem::take(&mut runner.lost_processes);
+            scheduler.finish(&space.config, number, tree.stats);
         }
-        // Starting a process may be slow, so few trees do.
-        if (number < 512 && (number + 1).is_power_of_two() || number.is_multiple_of(512)) && !self.is_over() {
-            let scenario = tree.last_scenario();
-            let violation = self.examiner.compare_processes(engine, &scenario)?;
-            violation
-                .into_iter()
-                .for_each(|violation| submit(Failure::new(scenario.clone(), violation, &self.examiner.root.scene)));
-        }
-        Ok(())
+        result.and(self.drain(&mut runner, self.triage()))
     }
 
-    pub fn examine_queue(&self, engine: &mut dyn Engine, news: &Sender<News>) -> Result<()> {
-        while let Some(job) = self.next_job() {
-            if !job.is_first_of_its_sort && self.is_over() {
+    fn next_tree(&self, runner: &mut Runner) -> Result<Option<(u64, u64)>> {
+        if self.scheduler().queue.len() > MAX_QUEUED {
+            self.drain(runner, self.triage())?;
+        }
+        Ok((!self.growing.is_cancelled()).then(|| self.scheduler().next_tree()).flatten())
+    }
+
+    fn submit(&self, runner: &mut Runner, (number, tree): (u64, &Tree), failures: Vec<Failure>) -> Result<()> {
+        let mut scheduler = self.scheduler();
+        for failure in failures {
+            scheduler
+                .run
+                .first_failure_seconds
+                .get_or_insert_with(|| self.earlier_seconds + self.elapsed().as_secs_f64());
+            scheduler.submit(number, failure, tree.stats.ticks);
+        }
+        let has_work = !scheduler.queue.is_empty();
+        drop(scheduler);
+        match has_work.then(|| self.triage.try_lock()) {
+            Some(Ok(triage)) => self.drain(runner, triage),
+            _ => Ok(()),
+        }
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.start.get().map_or(Duration::ZERO, Instant::elapsed)
+    }
+
+    /// Starting a process may be slow, so few trees do.
+    fn compares_processes(&self, number: u64, start_time: Duration) -> bool {
+        let is_due = number < 512 && (number + 1).is_power_of_two() || number.is_multiple_of(512);
+        let is_quick = start_time.as_secs_f64() < (NEW_PROCESS_SHARE * self.elapsed().as_secs_f64()).max(0.2);
+        is_due && !self.growing.is_cancelled() && (is_quick || !self.has_time_limit)
+    }
+
+    fn compare_processes(&self, runner: &mut Runner, number: u64, tree: &mut Tree) -> Result<()> {
+        let scenario = tree.last_scenario();
+        let Some(violation) = self.examiner.compare_processes(runner, &scenario)? else { return Ok(()) };
+        tree.stats.results.read(Invariant::Determinism, 1, violation.margin);
+        self.submit(runner, (number, tree), vec![Failure::new(scenario, violation)])
+    }
+
+    /// Takes failures off the queue until it is empty.
+    pub fn drain(&self, runner: &mut Runner, mut triage: MutexGuard<Triage>) -> Result<()> {
+        loop {
+            let Some((failure, ticks)) = self.scheduler().queue.pop_front() else { return Ok(()) };
+            if self.stops_at_first && self.growing.is_cancelled() && self.scheduler().has_open_finding {
                 continue;
             }
-            let (scenario, mut journal) =
-                (&job.failure.scenario, Journal::create(&self.examiner.reports, &self.examiner.subject));
-            // If the disk is full, saving the finding will say so, and print it.
-            journal.iter_mut().for_each(|journal| {
-                _ = journal.write(Request::new(&scenario.engine, &scenario.events, scenario.ticks))
-            });
-            let must_stop = || self.is_past(OVERTIME);
-            let (id, finding) = self.examiner.examine(engine, job.failure, &must_stop)?;
-            journal.iter().for_each(Journal::finish);
-            self.ledger().settle(job.number, &id);
-            news.send(News::Found(id, Box::new(finding))).ok();
+            let allowance = if self.growing.is_cancelled() { Allowance::Essential } else { Allowance::ShareOf(ticks) };
+            self.consider(runner, &mut triage, failure, allowance)?;
         }
+    }
+
+    pub fn consider(
+        &self,
+        runner: &mut Runner,
+        triage: &mut Triage,
+        failure: Failure,
+        allowance: Allowance,
+    ) -> Result<()> {
+        let (spent_before, count) = (triage.spent_ticks, failure.violation.follows.is_none().into());
+        let disposition = triage.consider(runner, failure, allowance, &|id| self.scheduler().announced.contains(id))?;
+        self.scheduler().run.triage_ticks += triage.spent_ticks - spent_before;
+        self.note(disposition, count);
         Ok(())
     }
 
-    fn next_job(&self) -> Option<super::ledger::Job> {
-        self.ledger().queue.pop_front()
+    /// A failure that only follows another has a `count` of 0.
+    pub fn note(&self, disposition: Disposition, count: u64) {
+        let mut scheduler = self.scheduler();
+        match disposition {
+            Disposition::Met { finding, is_opened, .. } => {
+                *scheduler.run.findings.entry(finding.id.clone()).or_default() += count;
+                scheduler.announced.insert(finding.id.clone());
+                scheduler.has_open_finding |= finding.status.is_open();
+                if self.stops_at_first && finding.status.is_open() {
+                    self.growing.cancel();
+                }
+                self.messages.send(Message::Found(finding, is_opened)).ok();
+            }
+            Disposition::MetAgain(id) => *scheduler.run.findings.entry(id).or_default() += count,
+            Disposition::Unexamined => scheduler.run.unexamined += count,
+            Disposition::Dropped => {}
+        }
     }
 }

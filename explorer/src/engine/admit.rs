@@ -3,14 +3,14 @@
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexSet;
 
-use super::World;
+use super::world::World;
 use crate::capacity::{MAX_EVENTS, MAX_OUTSIDE, MAX_TICKS};
 use crate::scenario::name::resolve;
 use crate::scenario::number::Number;
 use crate::scenario::{Action, Event, Name, Point, Scenario};
 
 impl World {
-    /// Checks a whole scenario, intervals its names as the world does and sorts its events by tick.
+    /// Checks a whole scenario, spells its names as the world does and sorts its events by tick.
     /// `initial_names` names the bodies of frame 0.
     pub(crate) fn admit(&self, scenario: &mut Scenario, initial_names: &[Name]) -> Result<()> {
         self.admit_events(scenario.ticks, &mut scenario.events)?;

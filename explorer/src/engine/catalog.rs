@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::Source;
+use super::source::Source;
 use crate::scenario::Name;
 use crate::scenario::name::resolve;
 
@@ -38,12 +38,6 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// Jostle's own worlds.
-    #[cfg(feature = "worlds")]
-    pub fn built_in() -> Self {
-        Self { entries: super::worlds::entries() }
-    }
-
     /// Adds a world. `name` is the one in its world line.
     pub fn with(mut self, name: &str, source: Source) -> Self {
         let open = Box::new(move |_: &Options| Ok(source.clone()));
@@ -52,15 +46,8 @@ impl Catalog {
     }
 
     /// The world called `name`, in this process, with these planted faults and this data.
-    pub fn open(&self, name: &str, options: &Options) -> Result<Source> {
-        let entry = self.entry(name)?;
-        let known = |typed: &Name| resolve("fault", typed, entry.faults.iter().map(|fault| fault.0)).map(Name::from);
-        let faults = options.faults.iter().filter(|fault| !fault.eq_ignore_ascii_case("none")).map(known);
-        let faults: Vec<_> =
-            faults.process_results(|faults| faults.sorted().dedup().collect()).context(entry.name.clone())?;
-        let mut source = (entry.open)(&Options { faults: faults.clone(), data: options.data.clone() })?;
-        (source.faults, source.built_in) = (faults, true);
-        Ok(source)
+    pub fn open(&self, name: &str, options: &Options) -> crate::Result<Source> {
+        self.entry(name).and_then(|entry| entry.source(options)).map_err(crate::Error::new)
     }
 
     /// The empty name is the default world's.
@@ -69,5 +56,18 @@ impl Catalog {
         let name = if name.is_empty() { names.clone().next() } else { Some(resolve("world", name, names)?) };
         let entry = self.entries.iter().find(|entry| Some(entry.name.as_str()) == name);
         entry.context("this build has no worlds of its own; give an engine with --exec")
+    }
+}
+
+impl Entry {
+    fn source(&self, options: &Options) -> Result<Source> {
+        let known = |typed: &Name| resolve("fault", typed, self.faults.iter().map(|fault| fault.0)).map(Name::from);
+        let faults = options.faults.iter().filter(|fault| !fault.eq_ignore_ascii_case("none")).map(known);
+        let faults: Vec<_> =
+            faults.process_results(|faults| faults.sorted().dedup().collect()).context(self.name.clone())?;
+        let mut source = (self.open)(&Options { faults: faults.clone(), data: options.data.clone() })?;
+        source.faults = faults;
+        source.built_in = true;
+        Ok(source)
     }
 }

@@ -77,6 +77,7 @@ pub struct Body {
 /// What a body did in the tick that just ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum State {
     /// It was trying to move.
     #[serde(alias = "Moving", alias = "MOVING")]
@@ -102,9 +103,20 @@ impl Frame {
     /// Adds a body, and lends it back so that its optional fields can be set.
     #[inline]
     pub fn body(&mut self, id: i64, kind: impl Into<Name>, at: impl Into<Point>) -> &mut Body {
-        let (index, kind, at) = (self.bodies.len(), kind.into(), at.into());
-        let (name, team, hp, state, goal, radius, speed, layer) = Default::default();
-        self.bodies.push(Body { id, name, kind, team, at, hp, state, goal, radius, speed, layer });
+        let index = self.bodies.len();
+        self.bodies.push(Body {
+            id,
+            name: None,
+            kind: kind.into(),
+            team: None,
+            at: at.into(),
+            hp: None,
+            state: None,
+            goal: None,
+            radius: None,
+            speed: None,
+            layer: None,
+        });
         &mut self.bodies[index]
     }
 
@@ -121,6 +133,14 @@ impl Frame {
 }
 
 impl Body {
+    #[inline]
+    pub(super) fn differs_only_in_points(&self, other: &Self) -> bool {
+        let Self { id, name, kind, team, at: _, hp, state, goal, radius, speed, layer } = self;
+        (id, team, hp, state, goal.is_some()) == (&other.id, &other.team, &other.hp, &other.state, other.goal.is_some())
+            && (name, kind, radius, speed, layer)
+                == (&other.name, &other.kind, &other.radius, &other.speed, &other.layer)
+    }
+
     #[inline]
     pub(crate) fn state_or_default(&self) -> State {
         self.state.unwrap_or(if self.goal.is_some() { State::Moving } else { State::Holding })
@@ -150,8 +170,20 @@ fn write_margins<S: Serializer>(margins: &[(Name, f64)], serializer: S) -> Resul
     serializer.collect_map(margins.iter().map(|(name, margin)| (name, Number(*margin))))
 }
 
-/// A margin that is not a number says nothing, and is left out.
-pub(super) fn read_margins<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(Name, f64)>, D::Error> {
-    let margins = Option::<IndexMap<Name, Option<f64>>>::deserialize(deserializer)?;
-    Ok(margins.into_iter().flatten().filter_map(|(name, margin)| Some((name, margin?))).collect())
+/// An engine's own margins, as a JSON object.
+#[derive(Default)]
+pub(super) struct Margins(pub Vec<(Name, f64)>);
+
+impl Serialize for Margins {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        write_margins(&self.0, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Margins {
+    /// A margin that is not a number says nothing, and is left out.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let margins = IndexMap::<Name, Option<f64>>::deserialize(deserializer)?;
+        Ok(Self(margins.into_iter().filter_map(|(name, margin)| Some((name, margin?))).collect()))
+    }
 }

@@ -4,9 +4,13 @@ use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Once};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use rustc_hash::FxHashMap;
 
-use super::{Crash, Ending, Engine, Frame, Request, Snapshot, Variant, Watcher, World};
+use super::frame::Frame;
+use super::heartbeat::Heartbeat;
+use super::live::{Advance, Crash, Ending, Engine, SnapshotId, Start, Watcher};
+use super::world::{Variant, World};
 use crate::scenario::{Action, leading_to};
 
 /// A game or crowd simulator, as Jostle drives it. A value is one run, from frame 0.
@@ -52,58 +56,105 @@ pub(super) struct InProcess<S> {
     start: Arc<dyn Fn() -> S + Send + Sync>,
     world: Arc<World>,
     frame: Frame,
-    last: Option<S>,
+    /// Each state comes with its tick.
+    live: Option<(S, u32)>,
+    snapshots: FxHashMap<SnapshotId, (S, u32)>,
+    heartbeat: Arc<Heartbeat>,
 }
 
 impl<S: Simulation> InProcess<S> {
     pub fn new(start: Arc<dyn Fn() -> S + Send + Sync>) -> Result<Self> {
         let world = catch(|| {
             let mut simulation = start();
-            let variants =
-                [(Variant::Restore, simulation.snapshot().is_some()), (Variant::Order, simulation.reorder())];
-            let variants = variants.into_iter().filter_map(|(variant, can)| can.then_some(variant)).collect();
-            World { variants, ..simulation.world() }
+            let snapshots = simulation.snapshot().is_some();
+            let variants = [snapshots.then_some(Variant::Restore), simulation.reorder().then_some(Variant::Order)];
+            World { variants: variants.into_iter().flatten().collect(), resumes: true, snapshots, ..simulation.world() }
         });
         let world = world.map_err(|text| anyhow!("the engine panicked as it started: {text}"))?;
         world.validate()?;
-        Ok(Self { start, world: Arc::new(world), frame: Frame::default(), last: None })
+        Ok(Self {
+            start,
+            world: Arc::new(world),
+            frame: Frame::default(),
+            live: None,
+            snapshots: FxHashMap::default(),
+            heartbeat: Arc::default(),
+        })
     }
 
-    fn run(&mut self, request: Request, watch: Watcher) -> Ending {
-        let resumed = request.resume.and_then(|snapshot| snapshot.downcast_ref::<S>()?.snapshot());
-        let mut tick = if resumed.is_some() { request.from } else { 0 };
-        let simulation = self.last.insert(resumed.unwrap_or_else(|| (self.start)()));
-        let mut next_event = request.events.partition_point(|event| event.tick < tick);
-        self.frame.refused.clear();
-        self.frame.bodies.clear();
+    fn starting_state(&mut self, advance: Advance) -> Result<S> {
+        let live = self.live.take();
+        let (simulation, tick) = match advance.start {
+            Start::Reset => ((self.start)(), 0),
+            Start::Resume => live.context("there is no run to resume")?,
+            Start::Load(id) => {
+                let (saved, tick) = self.snapshots.get(&id).with_context(|| format!("there is no snapshot {id}"))?;
+                (saved.snapshot().context("the engine gave a snapshot before, and gives none now")?, *tick)
+            }
+        };
+        ensure!(tick == advance.start_tick, "from: the state is of tick {tick}, not {}", advance.start_tick);
+        Ok(simulation)
+    }
+
+    fn run(&mut self, advance: Advance, watch: Watcher) -> Result<Ending> {
+        let simulation = self.starting_state(advance);
+        for id in advance.release {
+            self.snapshots.remove(id);
+        }
+        let mut simulation = simulation?;
+        let (tick, has_seen_enough) = self.play(&mut simulation, advance, watch);
+        let ending = if simulation.is_over() { Ending::Over } else { Ending::Finished };
+        if tick == advance.ticks || has_seen_enough {
+            if let Some(id) = advance.save {
+                self.snapshots.extend(simulation.snapshot().map(|copy| (id, (copy, tick))));
+            }
+            self.live = Some((simulation, tick));
+        }
+        Ok(ending)
+    }
+
+    /// Gives the tick that it stopped at, and whether the watcher stopped it.
+    fn play(&mut self, simulation: &mut S, advance: Advance, watch: Watcher) -> (u32, bool) {
+        let Advance { start_tick: mut tick, events, from, ticks, variant, .. } = advance;
+        let (frame, mut next_event) = (&mut self.frame, 0);
+        frame.refused.clear();
+        frame.bodies.clear();
         loop {
-            if tick >= request.from {
-                self.frame.tick = tick;
-                self.frame.margins.clear();
-                self.frame.set_events(leading_to(&request.events[..next_event], tick));
-                if tick == request.from {
-                    simulation.show(&mut self.frame)
+            if tick >= from {
+                frame.tick = tick;
+                frame.margins.clear();
+                frame.set_events(leading_to(&events[..next_event], tick));
+                if tick == from {
+                    simulation.show(frame)
                 } else {
-                    simulation.show_again(&mut self.frame)
+                    simulation.show_again(frame)
                 }
                 IN_ENGINE.set(false);
-                let has_seen_enough = watch(&self.frame).is_break();
+                self.heartbeat.beat(false);
+                let has_seen_enough = watch(frame).is_break();
                 IN_ENGINE.set(true);
-                tick = if has_seen_enough { request.ticks } else { tick };
+                if has_seen_enough {
+                    return (tick, true);
+                }
             }
-            if simulation.is_over() {
-                return Ending::Over;
-            } else if tick >= request.ticks {
-                return Ending::Finished;
+            self.heartbeat.beat(true);
+            if tick >= ticks || simulation.is_over() {
+                return (tick, false);
             }
-            match request.variant {
-                Some(Variant::Restore) => simulation.snapshot().into_iter().for_each(|copy| *simulation = copy),
+            match variant {
+                Some(Variant::Restore) => {
+                    if let Some(copy) = simulation.snapshot() {
+                        *simulation = copy;
+                    }
+                }
                 Some(Variant::Order) => _ = simulation.reorder(),
                 None => {}
             }
-            self.frame.refused.clear();
-            while let Some(event) = request.events.get(next_event).filter(|event| event.tick == tick) {
-                self.frame.refused.extend((!simulation.apply(&event.action)).then_some(next_event));
+            frame.refused.clear();
+            while let Some(event) = events.get(next_event).filter(|event| event.tick == tick) {
+                if !simulation.apply(&event.action) {
+                    frame.refused.push(next_event);
+                }
                 next_event += 1;
             }
             simulation.step();
@@ -117,13 +168,19 @@ impl<S: Simulation> Engine for InProcess<S> {
         &self.world
     }
 
-    fn play(&mut self, request: Request, watch: Watcher) -> Result<Ending> {
-        Ok(catch(|| self.run(request, watch)).unwrap_or_else(|text| Ending::Crash(Crash { how: "panicked", text })))
+    fn advance(&mut self, advance: Advance, watch: Watcher) -> Result<Ending> {
+        self.heartbeat.beat(true);
+        let ending = catch(|| self.run(advance, watch));
+        self.heartbeat.beat(false);
+        ending.unwrap_or_else(|text| Ok(Ending::Crash(Crash { how: "panicked", text })))
     }
 
-    fn take_snapshot(&mut self) -> Option<Snapshot> {
-        let last = self.last.take().filter(|_| self.world.variants.contains(&Variant::Restore))?;
-        Some(Box::new(last))
+    fn live_tick(&self) -> Option<u32> {
+        self.live.as_ref().map(|(_, tick)| *tick)
+    }
+
+    fn heartbeat(&self) -> Option<Arc<Heartbeat>> {
+        Some(self.heartbeat.clone())
     }
 }
 

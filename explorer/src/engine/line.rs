@@ -7,19 +7,23 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::frame::{Applied, read_margins};
-use super::{Body, Frame, World};
+use super::delta::{Delta, Move};
+use super::frame::{Applied, Body, Frame, Margins};
+use super::near_miss;
+use super::world::World;
 use crate::capacity::MAX_BYTES;
+use crate::scenario::json;
+pub(crate) use crate::scenario::json::write_line as write;
 use crate::scenario::number::Whole;
-use crate::scenario::{Name, json};
 
 pub(crate) enum Line {
     World(Box<World>),
     Frame(Frame),
+    Delta(Delta),
     End,
     Error(String),
-    /// Anything else that an engine prints.
-    Log,
+    /// Anything else that an engine prints. If a frame stands behind other text, this has its tick.
+    Log(Option<u32>),
 }
 
 #[derive(Deserialize)]
@@ -27,8 +31,10 @@ struct Fields {
     world: Option<Box<World>>,
     tick: Option<Whole<u32>>,
     bodies: Option<Vec<Body>>,
-    #[serde(default, deserialize_with = "read_margins")]
-    margins: Vec<(Name, f64)>,
+    moved: Option<Vec<Move>>,
+    changed: Option<Vec<Body>>,
+    gone: Option<Vec<Whole<i64>>>,
+    margins: Option<Margins>,
     refused: Option<Vec<Whole<usize>>>,
     events: Option<Vec<Applied>>,
     end: Option<bool>,
@@ -44,11 +50,6 @@ pub(crate) fn read(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<
     Ok(!line.is_empty())
 }
 
-pub(crate) fn write(writer: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *writer, line)?;
-    writer.write_all(b"\n")
-}
-
 pub(crate) fn write_world(writer: &mut impl Write, world: &World) -> io::Result<()> {
     #[derive(Serialize)]
     struct WorldLine<'a> {
@@ -62,36 +63,53 @@ impl Line {
     pub fn parse(line: &[u8]) -> Result<Self> {
         let line = json::without_bom(line).trim_ascii();
         if !line.starts_with(b"{") {
-            return Ok(Self::Log);
+            return Ok(Self::Log(embedded_tick(line)));
         }
         let fields: Fields = match json::parse(line) {
             Ok(fields) => fields,
             Err(_) => {
                 let text = with_null_for_nan(&String::from_utf8_lossy(line));
                 let packed = text.replace(char::is_whitespace, "");
-                if !packed.contains("\"bodies\":[") && !packed.contains("\"world\":{") {
-                    return Ok(Self::Log);
+                if !["\"bodies\":[", "\"moved\":[", "\"world\":{"].iter().any(|key| packed.contains(key)) {
+                    return Ok(Self::Log(None));
                 }
                 // The caller knows which line this is.
                 json::parse(text.as_bytes())
                     .map_err(|error| anyhow!(error.to_string().replace("at line 1 column", "at column")))?
             }
         };
-        Ok(match fields {
-            Fields { world: Some(world), .. } => world.validate().map(|()| Self::World(world))?,
-            Fields { bodies: Some(bodies), tick, margins, refused, events, .. } => Self::Frame(Frame {
-                tick: tick.context("the frame has no `tick`")?.0,
-                bodies,
-                margins,
-                refused: refused.into_iter().flatten().map(|place| place.0).collect(),
-                events: events.unwrap_or_default(),
-            }),
-            Fields { error: Some(Value::String(error)), .. } => Self::Error(error),
-            Fields { error: Some(error), .. } => Self::Error(error.to_string()),
-            Fields { end: Some(true), .. } => Self::End,
-            _ => Self::Log,
+        let refused = fields.refused.into_iter().flatten().map(|place| place.0).collect();
+        Ok(if let Some(world) = fields.world {
+            near_miss::check_world_line(line)?;
+            world.validate()?;
+            Self::World(world)
+        } else if let Some(bodies) = fields.bodies {
+            let tick = fields.tick.context("the frame has no `tick`")?.0;
+            let margins = fields.margins.unwrap_or_default().0;
+            Self::Frame(Frame { tick, bodies, margins, refused, events: fields.events.unwrap_or_default() })
+        } else if let Some((Whole(tick), moved)) = fields.tick.zip(fields.moved) {
+            let (changed, gone) = (fields.changed.unwrap_or_default(), fields.gone.unwrap_or_default());
+            Self::Delta(Delta { tick, moved, changed, gone, margins: fields.margins, refused })
+        } else if let Some(error) = fields.error {
+            Self::Error(error.as_str().map_or_else(|| error.to_string(), String::from))
+        } else if fields.end == Some(true) {
+            Self::End
+        } else {
+            Self::Log(None)
         })
     }
+}
+
+/// The tick of a frame that a logger has put its own text in front of.
+fn embedded_tick(line: &[u8]) -> Option<u32> {
+    let rest = &line[line.iter().position(|&byte| byte == b'{')?..];
+    let fields = serde_json::Deserializer::from_slice(rest).into_iter::<Fields>().next()?.ok()?;
+    Some(fields.tick.filter(|_| fields.bodies.is_some() || fields.moved.is_some())?.0)
+}
+
+/// The error for a frame that came only behind other text.
+pub(crate) fn hidden_frame(tick: u32) -> anyhow::Error {
+    anyhow!("frame {tick} is behind other text; a frame must have its line to itself")
 }
 
 /// Python and C print `NaN` and `inf`, which JSON lacks. A position like that is a finding, and

@@ -19,6 +19,7 @@ pub struct Rect {
 /// The outline of a solid.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Shape {
     /// A box.
     Rect(Rect),

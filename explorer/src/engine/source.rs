@@ -8,24 +8,28 @@ use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::in_process::InProcess;
+use super::cancel::CancelToken;
+use super::child::Log;
+use super::connection::Launch;
+use super::in_process::{InProcess, Simulation};
+use super::live::{Engine, EngineFactory};
+use super::runner::Runner;
 use super::subprocess::Subprocess;
 use super::threaded::Threaded;
-use super::{Engine, Log, Simulation};
 use crate::scenario::Name;
 
 /// How long an engine may stay silent before that is a hang, unless the user says otherwise.
 const TIMEOUT: Duration = Duration::from_secs(3);
 
-pub(super) type Start = Arc<dyn Fn() -> Result<Box<dyn Engine>> + Send + Sync>;
-
 /// An engine to test.
 #[derive(Clone)]
 pub struct Source {
-    in_process: Option<Start>,
+    in_process: Option<EngineFactory>,
     is_threaded: bool,
     /// Runs it as a program of its own.
     pub(crate) command: Option<Arc<[String]>>,
+    /// That program connects to a port, and does not read its standard input.
+    pub(crate) listens: bool,
     pub(crate) faults: Vec<Name>,
     pub(crate) data: Option<Data>,
     /// It is one of the catalog's worlds, so a replay needs no `--exec`.
@@ -34,6 +38,7 @@ pub struct Source {
     pub(crate) notes: Vec<String>,
     pub(crate) log: Log,
     pub(crate) timeout: Duration,
+    pub(crate) cancel: CancelToken,
 }
 
 /// The engine that a finding or a run belongs to.
@@ -66,40 +71,54 @@ impl Source {
     /// An engine in this process. `start` makes frame 0 of a new run.
     pub fn simulation<S: Simulation>(start: impl Fn() -> S + Send + Sync + 'static) -> Self {
         let start: Arc<dyn Fn() -> S + Send + Sync> = Arc::new(start);
-        let in_process: Start = Arc::new(move || Ok(Box::new(InProcess::new(start.clone())?)));
-        Self { in_process: Some(in_process), ..Self::empty() }
+        let factory: EngineFactory = Arc::new(move || Ok(Box::new(InProcess::new(start.clone())?)));
+        Self { in_process: Some(factory), ..Self::empty() }
     }
 
     /// A program that speaks the protocol. `command` is split into words, and no shell sees it.
-    pub fn program(command: &str) -> Result<Self> {
-        let words = shlex::split(command).with_context(|| format!("the command `{command}` has an unclosed quote"))?;
-        Ok(Self { command: Some(words.into()), ..Self::empty() })
+    pub fn program(command: &str) -> crate::Result<Self> {
+        let words = shlex::split(command).with_context(|| format!("the command `{command}` has an unclosed quote"));
+        Ok(Self { command: Some(words.map_err(crate::Error::new)?.into()), ..Self::empty() })
+    }
+
+    /// Makes a program connect to the loopback port in `JOSTLE_PORT`, in place of using its standard input and output.
+    #[must_use]
+    pub fn listen(self) -> Self {
+        Self { listens: true, ..self }
     }
 
     fn empty() -> Self {
-        let (in_process, is_threaded, command, faults, data, built_in, notes) = Default::default();
         Self {
-            in_process,
-            is_threaded,
-            command,
-            faults,
-            data,
-            built_in,
-            notes,
+            in_process: None,
+            is_threaded: false,
+            command: None,
+            listens: false,
+            faults: Vec::new(),
+            data: None,
+            built_in: false,
+            notes: Vec::new(),
             log: Arc::new(|_| {}),
             timeout: TIMEOUT,
+            cancel: CancelToken::default(),
         }
     }
 
-    pub(crate) fn start(&self) -> Result<Box<dyn Engine>> {
-        match &self.in_process {
-            Some(start) if self.is_threaded => Ok(Box::new(Threaded::start(start.clone(), self.timeout)?)),
-            Some(start) => start(),
-            None => {
-                let words = self.command.clone().context("the engine has no command")?;
-                Ok(Box::new(Subprocess::start(words, self.log.clone(), self.timeout)?))
-            }
-        }
+    pub(crate) fn start(&self) -> Result<Runner> {
+        Ok(Runner::new(self.start_engine()?, self.cancel.clone()))
+    }
+
+    pub(super) fn start_engine(&self) -> Result<Box<dyn Engine>> {
+        Ok(match &self.in_process {
+            Some(factory) if self.is_threaded => Box::new(Threaded::start(factory.clone(), self.timeout)?),
+            Some(factory) => factory()?,
+            None => Box::new(Subprocess::start(Launch {
+                words: self.command.clone().context("the engine has no command")?,
+                listens: self.listens,
+                timeout: self.timeout,
+                log: self.log.clone(),
+                cancel: self.cancel.clone(),
+            })?),
+        })
     }
 
     /// Whether a hang would take the caller's thread with it.

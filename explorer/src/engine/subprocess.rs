@@ -1,90 +1,168 @@
 //! An engine in any language, run as a program that speaks the protocol.
 
-use std::io::Write;
-use std::process::Command;
+use std::ops::ControlFlow;
+use std::process::ExitStatus;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::cancel::Interrupted;
 use super::child::ExitReport;
+use super::connection::{Connection, Launch};
+use super::frame::Frame;
 use super::line::{self, Line};
-use super::{Child, Crash, Ending, Engine, Interrupted, Log, Request, Watcher, World, is_cut_off};
+use super::live::{Advance, Crash, Ending, Engine, Start, Watcher};
+use super::request_line::RequestLine;
+use super::world::World;
 use crate::scenario::leading_to;
 
-/// Starting may include loading assets, or `cargo run` building the engine.
-const STARTING: Duration = Duration::from_secs(60);
-
+/// An engine may play every tick before it shows any, so each adds this to the timeout, or more if it is slow.
+const MIN_TICK_ALLOWANCE: Duration = Duration::from_millis(1);
+/// A slow engine gets this many times the slowest pace that it has shown.
+const PACE_FACTOR: u32 = 5;
+/// The length of a run that is played only to learn the pace.
+const PACING_TICKS: u32 = 16;
 const MIN_TIMEOUT: Duration = Duration::from_millis(200);
-const EXITING: Duration = Duration::from_millis(500);
 
 pub(super) struct Subprocess {
-    words: Arc<[String]>,
-    log: Log,
-    timeout: Duration,
+    launch: Launch,
     world: Arc<World>,
     /// `None` after a crash or hang, until the next run.
-    child: Option<Child>,
+    connection: Option<Connection>,
     line: Vec<u8>,
+    /// The last that the process printed, if it has printed one.
+    frame: Frame,
+    has_frame: bool,
+    live_tick: Option<u32>,
+    slowest_tick: Duration,
     longest_answer: Duration,
     has_hung: bool,
 }
 
 impl Subprocess {
-    pub fn start(words: Arc<[String]>, log: Log, timeout: Duration) -> Result<Self> {
-        let (child, world) = greet(&words, &log, STARTING.max(timeout))?;
-        let (world, child) = (Arc::new(world), Some(child));
+    pub fn start(launch: Launch) -> Result<Self> {
+        let (connection, world) = Connection::open(&launch)?;
         Ok(Self {
-            words,
-            log,
-            timeout,
-            world,
-            child,
+            launch,
+            world: Arc::new(world),
+            connection: Some(connection),
             line: Vec::new(),
+            frame: Frame::default(),
+            has_frame: false,
+            live_tick: None,
+            slowest_tick: Duration::ZERO,
             longest_answer: Duration::ZERO,
             has_hung: false,
         })
     }
 
-    /// Once it has hung, it is judged by its own pace, so that each further hang costs little.
-    fn timeout(&self, request: Request) -> Duration {
-        let full = request.timeout(self.timeout);
-        if self.has_hung { (10 * self.longest_answer).max(MIN_TIMEOUT).min(full) } else { full }
+    /// Once it has hung, it is judged by its own pace alone, so that each further hang costs little.
+    fn timeout(&self, advance: Advance) -> Duration {
+        let ticks = advance.ticks.saturating_sub(advance.start_tick);
+        let at_its_pace = self.slowest_tick.saturating_mul(PACE_FACTOR).saturating_mul(ticks);
+        let full = self.launch.timeout.saturating_add(at_its_pace.max(MIN_TICK_ALLOWANCE * ticks));
+        if self.has_hung { (10 * self.longest_answer).max(at_its_pace).max(MIN_TIMEOUT).min(full) } else { full }
     }
 
     /// `None` if the program fell silent or went away.
-    fn converse(&mut self, child: &mut Child, request: Request, watch: Watcher) -> Result<Option<Ending>> {
-        let timeout = self.timeout(request);
+    fn exchange(&mut self, connection: &mut Connection, advance: Advance, watch: Watcher) -> Result<Option<Ending>> {
+        let (request, timeout) = (RequestLine::new(&self.world, advance), self.timeout(advance));
         self.line.clear();
         line::write(&mut self.line, &request)?;
-        child.allow(Some(timeout));
-        if child.input.write_all(&self.line).is_err() {
+        connection.restart_timer(timeout);
+        if !connection.send(&self.line) {
             return Ok(None);
         }
         let (mut next_tick, mut is_watched) = (request.from, true);
-        while line::read(&mut child.output, &mut self.line)? && self.line.ends_with(b"\n") {
-            match Line::parse(&self.line).with_context(|| format!("where frame {next_tick} was due"))? {
-                // An engine that ignores `from` is only slower.
-                Line::Frame(frame) if frame.tick < request.from && next_tick == request.from => {}
-                Line::Frame(mut frame) => {
-                    ensure!(frame.tick == next_tick, "frame {} came where frame {next_tick} was due", frame.tick);
-                    ensure!(next_tick <= request.ticks, "frame {next_tick} came after the last, {}", request.ticks);
-                    if is_watched {
-                        child.allow(None);
-                        frame.set_events(leading_to(request.events, frame.tick));
-                        is_watched = watch(&frame).is_continue();
-                    }
-                    child.allow(Some(timeout));
-                    next_tick += 1;
+        let (mut hidden_tick, mut waited) = (None, Duration::ZERO);
+        while connection.read_line(&mut self.line)? {
+            let place = || format!("where frame {next_tick} was due");
+            match Line::parse(&self.line).with_context(place)? {
+                Line::Frame(frame) => (self.frame, self.has_frame) = (frame, true),
+                Line::Delta(mut delta) if request.deltas => {
+                    ensure!(self.has_frame, "the first frame that a process prints must be whole, not a delta");
+                    delta.apply(&mut self.frame).with_context(place)?;
                 }
-                Line::End if is_watched && next_tick <= request.ticks => return Ok(Some(Ending::Over)),
-                Line::End => return Ok(Some(Ending::Finished)),
+                Line::Delta(_) => bail!("a delta frame came {}, and the request did not ask for `deltas`", place()),
+                Line::Log(tick) => {
+                    (self.launch.log)(&String::from_utf8_lossy(self.line.trim_ascii_end()));
+                    hidden_tick = tick.filter(|&tick| tick == next_tick).or(hidden_tick);
+                    continue;
+                }
+                Line::End => {
+                    ensure!(hidden_tick != Some(next_tick), line::hidden_frame(next_tick));
+                    self.note_pace(advance, waited + connection.waited());
+                    self.live_tick = (next_tick > advance.ticks).then_some(advance.ticks);
+                    let ending = if self.live_tick.is_some() { Ending::Finished } else { Ending::Over };
+                    return Ok(Some(ending.seen_by(is_watched)));
+                }
                 Line::Error(text) => return Ok(Some(Ending::Crash(Crash { how: "reported an error", text }))),
-                Line::World(_) => bail!("a second world line came where frame {next_tick} was due"),
-                Line::Log => (self.log)(&String::from_utf8_lossy(self.line.trim_ascii_end())),
+                Line::World(_) => bail!("a second world line came {}", place()),
             }
+            waited += connection.waited();
+            connection.restart_timer(timeout);
+            let tick = self.frame.tick;
+            // An engine that ignores `from` is only slower.
+            if tick < request.from && next_tick == request.from && advance.start == Start::Reset {
+                continue;
+            }
+            ensure!(tick == next_tick || hidden_tick != Some(next_tick), line::hidden_frame(next_tick));
+            ensure!(tick == next_tick, "frame {tick} came {}", place());
+            ensure!(tick <= advance.ticks, "frame {tick} came after the last, {}", advance.ticks);
+            if is_watched && tick >= advance.from {
+                self.frame.set_events(leading_to(advance.events, tick));
+                is_watched = watch(&self.frame).is_continue();
+            }
+            next_tick += 1;
         }
         Ok(None)
+    }
+
+    fn note_pace(&mut self, advance: Advance, waited: Duration) {
+        // In a shorter run, what a request costs in itself would pass for the pace.
+        let ticks = advance.ticks.saturating_sub(advance.start_tick).max(PACING_TICKS);
+        self.slowest_tick = self.slowest_tick.max(waited / ticks);
+        self.longest_answer = self.longest_answer.max(waited);
+    }
+
+    fn attempt(&mut self, advance: Advance, watch: Watcher) -> Result<Ending> {
+        self.has_frame &= self.connection.is_some();
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => Connection::open(&self.launch)?.0,
+        };
+        self.live_tick = None;
+        Ok(match self.exchange(&mut connection, advance, watch) {
+            Ok(Some(ending)) => {
+                self.connection = Some(connection);
+                ending
+            }
+            _ if self.launch.cancel.is_aborted() => bail!(Interrupted),
+            Err(error) => Ending::Crash(Crash { how: "broke the protocol", text: format!("{error:#}") }),
+            Ok(None) => match connection.close() {
+                (ExitReport { status: Some(status), stderr_tail }, _) => {
+                    let tail = stderr_tail.last().map_or(String::new(), |line| format!(", after printing: {line}"));
+                    let crash = Crash { how: "exited", text: format!("{status}{tail}") };
+                    if was_told_to_stop(status) { Ending::Lost(crash) } else { Ending::Crash(crash) }
+                }
+                (_, waited) => Ending::Hang(waited),
+            },
+        })
+    }
+
+    /// Whether a short run of the same events shows that the engine is slow, and needed longer than it was given.
+    fn is_only_slow(&mut self, advance: Advance, waited: Duration) -> Result<bool> {
+        if self.has_hung || advance.start != Start::Reset || advance.ticks <= PACING_TICKS {
+            return Ok(false);
+        }
+        let short = Advance::new(
+            &advance.events[..advance.events.partition_point(|event| event.tick < PACING_TICKS)],
+            PACING_TICKS,
+        );
+        self.attempt(short, &mut |_| ControlFlow::Continue(()))?;
+        self.live_tick = None;
+        Ok(self.timeout(advance) > 2 * waited)
     }
 }
 
@@ -93,66 +171,29 @@ impl Engine for Subprocess {
         &self.world
     }
 
-    fn play(&mut self, request: Request, watch: Watcher) -> Result<Ending> {
-        let mut child = match self.child.take() {
-            Some(child) => child,
-            None => greet(&self.words, &self.log, STARTING.max(self.timeout))?.0,
-        };
-        let asked = Instant::now();
-        let mut has_seen_enough = false;
-        let answer = self.converse(&mut child, request, &mut |frame| {
-            let flow = watch(frame);
-            has_seen_enough = flow.is_break();
-            flow
-        });
-        let ending = match answer {
-            Ok(Some(ending)) => {
-                child.allow(None);
-                (self.child, self.longest_answer) = (Some(child), self.longest_answer.max(asked.elapsed()));
+    fn advance(&mut self, advance: Advance, watch: Watcher) -> Result<Ending> {
+        Ok(match self.attempt(advance, watch)? {
+            Ending::Hang(waited) if self.is_only_slow(advance, waited)? => {
+                Ending::Lost(Crash { how: "was too slow", text: format!("no frame came in {waited:.1?}") })
+            }
+            ending => {
+                self.has_hung |= matches!(ending, Ending::Hang(_));
                 ending
             }
-            _ if is_cut_off() => bail!(Interrupted),
-            Err(error) => Ending::Crash(Crash { how: "broke the protocol", text: format!("{error:#}") }),
-            Ok(None) => match child.wait(EXITING) {
-                ExitReport { status: Some(status), stderr_tail } => {
-                    let stderr_tail =
-                        stderr_tail.last().map_or(String::new(), |words| format!(", after printing: {words}"));
-                    Ending::Crash(Crash { how: "exited", text: format!("{status}{stderr_tail}") })
-                }
-                ExitReport { status: None, .. } => {
-                    self.has_hung = true;
-                    Ending::Hang(self.timeout.as_secs_f64())
-                }
-            },
-        };
-        // An engine in this process would have stopped there, and never met what came after.
-        Ok(if has_seen_enough { Ending::Finished } else { ending })
+        })
+    }
+
+    fn live_tick(&self) -> Option<u32> {
+        self.live_tick
     }
 }
 
-/// Starts the program and reads its world line.
-fn greet(words: &[String], log: &Log, timeout: Duration) -> Result<(Child, World)> {
-    let (program, arguments) = words.split_first().context("the engine's command is empty")?;
-    let mut command = Command::new(program);
-    command.args(arguments);
-    let (mut child, mut bytes) = (Child::start(command, log.clone())?, Vec::new());
-    child.allow(Some(timeout));
-    while line::read(&mut child.output, &mut bytes)? {
-        match Line::parse(&bytes).with_context(|| format!("the world line of `{program}`"))? {
-            Line::World(world) => {
-                child.allow(None);
-                return Ok((child, *world));
-            }
-            Line::Log => log(&String::from_utf8_lossy(bytes.trim_ascii_end())),
-            Line::Error(text) => bail!("`{program}` reported an error as it started: {text}"),
-            Line::Frame(_) | Line::End => bail!("`{program}` must print {{\"world\": …}} before any frame"),
-        }
-    }
-    let ExitReport { status, stderr_tail } = child.wait(EXITING);
-    ensure!(!is_cut_off(), Interrupted);
-    let stderr_tail: String = stderr_tail.iter().map(|words| format!("\n  {words}")).collect();
-    match status {
-        Some(status) => bail!("`{program}` ended ({status}) before it printed a world line{stderr_tail}"),
-        None => bail!("`{program}` printed no world line in {timeout:?}; is its output flushed?{stderr_tail}"),
-    }
+/// Whether it ended by a signal that comes from outside: SIGHUP, SIGINT, SIGKILL or SIGTERM. A shell that wraps the
+/// engine reports one as 128 plus its number.
+fn was_told_to_stop(status: ExitStatus) -> bool {
+    #[cfg(unix)]
+    let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+    #[cfg(not(unix))]
+    let signal = None;
+    matches!(signal.or(status.code().map(|code| code.wrapping_sub(128))), Some(1 | 2 | 9 | 15))
 }

@@ -9,56 +9,73 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::source::Start;
-use super::{Ending, Engine, Frame, Request, Variant, Watcher, World};
-use crate::scenario::Event;
+use super::frame::Frame;
+use super::heartbeat::{HangDetector, Heartbeat};
+use super::live::{Advance, Ending, Engine, EngineFactory, Watcher};
+use super::world::World;
 
 const FRAMES_AHEAD: usize = 16;
+const POLL: Duration = Duration::from_millis(25);
 
-type Order = Box<dyn FnOnce(&mut dyn Engine) + Send>;
+type Task = Box<dyn FnOnce(&mut dyn Engine) + Send>;
 
 pub(super) struct Threaded {
-    start: Start,
+    factory: EngineFactory,
     timeout: Duration,
     world: Arc<World>,
     /// `None` after a hang, until the next run.
-    orders: Option<Sender<Order>>,
+    worker: Option<Worker>,
+    live_tick: Option<u32>,
+}
+
+struct Worker {
+    tasks: Sender<Task>,
+    heartbeat: Arc<Heartbeat>,
 }
 
 enum Answer {
     Frame(Frame),
-    Ending(Result<Ending>),
+    /// With the engine's live tick.
+    Ending(Result<Ending>, Option<u32>),
 }
 
-fn spawn(start: Start) -> Sender<Order> {
-    let (orders, inbox) = channel::<Order>();
-    thread::spawn(move || start().map(|mut engine| inbox.iter().for_each(|order| order(&mut *engine))));
-    orders
-}
-
-fn ask(
-    orders: &Sender<Order>,
-    events: Vec<Event>,
-    ticks: u32,
-    from: u32,
-    variant: Option<Variant>,
-) -> Receiver<Answer> {
-    let (answers, inbox) = sync_channel(FRAMES_AHEAD);
-    // If the thread is gone, the closed channel says so.
-    let _ = orders.send(Box::new(move |engine| {
-        let request = Request { from, variant, ..Request::new("", &events, ticks) };
-        let ending = engine.play(request, &mut |frame| match answers.send(Answer::Frame(frame.clone())) {
-            Ok(()) => ControlFlow::Continue(()),
-            Err(_) => ControlFlow::Break(()),
+impl Worker {
+    fn start(factory: EngineFactory) -> Result<(Self, Arc<World>)> {
+        let ((tasks, inbox), (started, greeting)) = (channel::<Task>(), channel());
+        thread::spawn(move || match factory() {
+            Ok(mut engine) => {
+                started.send(Ok((engine.world().clone(), engine.heartbeat()))).ok();
+                for task in inbox {
+                    task(&mut *engine);
+                }
+            }
+            Err(error) => _ = started.send(Err(error)),
         });
-        let _ = answers.send(Answer::Ending(ending));
-    }));
-    inbox
+        let (world, heartbeat) = greeting.recv().context("the engine's thread did not start")??;
+        Ok((Self { tasks, heartbeat: heartbeat.unwrap_or_default() }, world))
+    }
+
+    fn send(&self, advance: Advance) -> Receiver<Answer> {
+        let (answers, inbox) = sync_channel(FRAMES_AHEAD);
+        let Advance { start, start_tick, from, ticks, variant, save, .. } = advance;
+        let (events, release) = (advance.events.to_vec(), advance.release.to_vec());
+        // If the thread is gone, the closed channel says so.
+        let _ = self.tasks.send(Box::new(move |engine| {
+            let advance = Advance { start, start_tick, release: &release, events: &events, from, ticks, variant, save };
+            let ending = engine.advance(advance, &mut |frame| match answers.send(Answer::Frame(frame.clone())) {
+                Ok(()) => ControlFlow::Continue(()),
+                Err(_) => ControlFlow::Break(()),
+            });
+            let _ = answers.send(Answer::Ending(ending, engine.live_tick()));
+        }));
+        inbox
+    }
 }
 
 impl Threaded {
-    pub fn start(start: Start, timeout: Duration) -> Result<Self> {
-        Ok(Self { world: start()?.world().clone(), orders: None, start, timeout })
+    pub fn start(factory: EngineFactory, timeout: Duration) -> Result<Self> {
+        let (worker, world) = Worker::start(factory.clone())?;
+        Ok(Self { factory, timeout, world, worker: Some(worker), live_tick: None })
     }
 }
 
@@ -67,21 +84,33 @@ impl Engine for Threaded {
         &self.world
     }
 
-    fn play(&mut self, request: Request, watch: Watcher) -> Result<Ending> {
-        let orders = self.orders.take().unwrap_or_else(|| spawn(self.start.clone()));
-        let answers = ask(&orders, request.events.into(), request.ticks, request.from, request.variant);
-        let mut is_watched = true;
-        let ending = loop {
-            match answers.recv_timeout(request.timeout(self.timeout)) {
-                Ok(Answer::Frame(frame)) => is_watched = is_watched && watch(&frame).is_continue(),
-                Ok(Answer::Ending(ending)) => {
-                    self.orders = Some(orders);
-                    break ending.context("the engine's thread failed")?;
-                }
-                Err(RecvTimeoutError::Timeout) => break Ending::Hang(self.timeout.as_secs_f64()),
-                Err(RecvTimeoutError::Disconnected) => bail!("the engine's thread did not start"),
-            }
+    fn advance(&mut self, advance: Advance, watch: Watcher) -> Result<Ending> {
+        let worker = match self.worker.take() {
+            Some(worker) => worker,
+            None => Worker::start(self.factory.clone())?.0,
         };
-        Ok(if is_watched { ending } else { Ending::Finished })
+        let answers = worker.send(advance);
+        let (mut detector, mut is_watched) = (HangDetector::new(worker.heartbeat.clone(), self.timeout), true);
+        self.live_tick = None;
+        loop {
+            match answers.recv_timeout(POLL) {
+                Ok(Answer::Frame(frame)) => is_watched = is_watched && watch(&frame).is_continue(),
+                Ok(Answer::Ending(ending, live_tick)) => {
+                    self.worker = Some(worker);
+                    self.live_tick = live_tick;
+                    return Ok(ending?.seen_by(is_watched));
+                }
+                Err(RecvTimeoutError::Timeout) => {
+                    if let Some(waited) = detector.check(POLL) {
+                        return Ok(Ending::Hang(waited));
+                    }
+                }
+                Err(RecvTimeoutError::Disconnected) => bail!("the engine's thread failed"),
+            }
+        }
+    }
+
+    fn live_tick(&self) -> Option<u32> {
+        self.live_tick
     }
 }

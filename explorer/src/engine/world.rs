@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Rect, Shape, Variant};
+use super::shape::{Rect, Shape};
 use crate::scenario::{Name, Point, Verb, number};
 
 /// The ground, the kinds of body and the events that an engine takes.
@@ -68,6 +68,26 @@ pub struct World {
     /// The ways in which it can run a scenario that should change nothing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub variants: Vec<Variant>,
+    /// A request may go on from the last frame of the one before.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) resumes: bool,
+    /// A request may save its last state, and start from a saved one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) snapshots: bool,
+    /// A request may ask for frames that hold only what changed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) deltas: bool,
+}
+
+/// A way to run a scenario that should change no frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Variant {
+    /// Go on from a snapshot before every step.
+    Restore,
+    /// Store the bodies in another order before every step.
+    Order,
 }
 
 /// Changes to the invariants, by name.
@@ -95,6 +115,7 @@ pub enum Mirror {
 
 /// Something that stops the centres of bodies.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Solid {
     /// Its outline.
     #[serde(flatten)]
@@ -186,6 +207,9 @@ impl World {
             grain: None,
             checks: Checks::new(),
             variants: Vec::new(),
+            resumes: false,
+            snapshots: false,
+            deltas: false,
         }
     }
 
@@ -202,7 +226,7 @@ impl World {
         let Rect { low, high } = self.bounds;
         let mut parameters = self.kinds.values().map(|kind| kind.radius).chain([low.x, low.y, high.x, high.y]);
         let is_whole =
-            parameters.all(|figure| figure.fract() == 0.0) && self.kinds.values().any(|kind| kind.speed >= 1.0);
+            parameters.all(|value| value.fract() == 0.0) && self.kinds.values().any(|kind| kind.speed >= 1.0);
         let fine = 10_f64.powi((self.least_radius() / 100.0).log10().floor() as i32);
         self.grain.unwrap_or(if is_whole { 1.0 } else { fine.min(1.0) })
     }

@@ -156,13 +156,17 @@ impl Graph {
     fn add(&mut self, corner: Point, longest: f64) {
         self.points.push(corner);
         self.costs.push(None);
-        (0..self.reached.len()).for_each(|place| self.offer(self.reached[place], self.points.len() - 1, longest));
+        for place in 0..self.reached.len() {
+            self.offer(self.reached[place], self.points.len() - 1, longest);
+        }
     }
 
     fn reach(&mut self, point: usize, cost: f64, longest: f64) {
         self.costs[point] = Some(cost);
         self.reached.push(point);
-        (0..self.points.len()).for_each(|end| self.offer(point, end, longest));
+        for end in 0..self.points.len() {
+            self.offer(point, end, longest);
+        }
     }
 
     fn offer(&mut self, start: usize, end: usize, longest: f64) {

@@ -55,13 +55,19 @@ pub(super) fn candidates(
         }
     };
     if entries.len() <= MAX_UNSORTED {
-        entries.iter().enumerate().for_each(|(place, a)| entries[..place].iter().for_each(|b| consider(b, a, pairs)));
+        for (place, a) in entries.iter().enumerate() {
+            for b in &entries[..place] {
+                consider(b, a, pairs);
+            }
+        }
         return Ok(());
     }
     if world_index.world.wrap {
         add_images(world_index, &mut entries, range);
     }
-    entries.iter_mut().for_each(|entry| entry.row = (entry.at.y / range).floor().clamp(-1e18, 1e18) as i64);
+    for entry in entries.iter_mut() {
+        entry.row = (entry.at.y / range).floor().clamp(-1e18, 1e18) as i64;
+    }
     entries.sort_unstable_by(|a, b| a.row.cmp(&b.row).then(a.at.x.total_cmp(&b.at.x)));
     let mut above = 0;
     for (place, a) in entries.iter().enumerate() {
@@ -69,7 +75,9 @@ pub(super) fn candidates(
         above += entries[above..].iter().take_while(|b| is_before(b)).count();
         for (first, row) in [(place + 1, a.row), (above, a.row + 1)] {
             let near = entries[first..].iter().take_while(|b| b.row == row && b.at.x <= a.at.x + range);
-            near.for_each(|b| consider(a, b, pairs));
+            for b in near {
+                consider(a, b, pairs);
+            }
         }
         if pairs.len() > MAX_PAIRS {
             return Err(BadFrame::TooLarge(format!("it has over the limit of {MAX_PAIRS} pairs of nearby bodies")));

@@ -10,7 +10,7 @@ use crate::scenario::name::resolve;
 use crate::scenario::{Name, Point};
 
 /// A body in one frame, with its kind's parameters filled in.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Pose {
     pub at: Point,
     pub goal: Option<Point>,
@@ -36,6 +36,8 @@ pub(crate) struct Track {
     pub team: u32,
     pub is_fixed: bool,
     pub is_new: bool,
+    /// The first frame that it was in.
+    first_tick: u32,
     /// An event of this step acted on it.
     pub has_event: bool,
     /// The unit vector that it was last steered in. Zero if it never was, or was let go.
@@ -61,6 +63,9 @@ pub(crate) struct Scene {
     pub tracks: Vec<Track>,
     pub pairs: Vec<Pair>,
     pub mobile_count: usize,
+    /// The first frame of the mobile body that has been there longest.
+    pub oldest_tick: u32,
+    last_acted_on: Option<i64>,
     pub had_event: bool,
     /// Where each track was in the last frame, if a body came or went.
     pub origins: Option<Vec<Option<usize>>>,
@@ -84,11 +89,17 @@ pub(crate) enum BadFrame {
 
 impl Pose {
     #[inline]
-    fn take(&mut self, body: &Body, kind: &KindInfo, world_index: &WorldIndex) {
-        (self.at, self.goal, self.state) = (body.at, body.goal, body.state_or_default());
-        (self.radius, self.speed) = (body.radius.unwrap_or(kind.radius), body.speed.unwrap_or(kind.speed));
-        self.layer = body.layer.as_ref().map_or(kind.layer, |layer| world_index.layer(layer));
-        (self.mobile_neighbours, self.has_fixed_neighbour) = (0, false);
+    fn new(body: &Body, kind: &KindInfo, world_index: &WorldIndex) -> Self {
+        Self {
+            at: body.at,
+            goal: body.goal,
+            radius: body.radius.unwrap_or(kind.radius),
+            speed: body.speed.unwrap_or(kind.speed),
+            layer: body.layer.as_ref().map_or(kind.layer, |layer| world_index.layer(layer)),
+            state: body.state_or_default(),
+            mobile_neighbours: 0,
+            has_fixed_neighbour: false,
+        }
     }
 
     #[inline]
@@ -98,34 +109,29 @@ impl Pose {
 }
 
 impl Track {
-    fn new(body: &Body, world_index: &WorldIndex) -> Result<Self, BadFrame> {
+    fn new(body: &Body, world_index: &WorldIndex, tick: u32) -> Result<Self, BadFrame> {
         let Some(kind) = world_index.world.kinds.get_index_of(&body.kind) else {
             let kind = resolve("kind", &body.kind, world_index.world.kinds.keys().map(Name::as_str));
             let kind = kind.map_err(|error| BadFrame::Malformed(format!("body {}: {error}", body.id)))?;
-            return Self::new(&Body { kind: kind.into(), ..body.clone() }, world_index);
+            return Self::new(&Body { kind: kind.into(), ..body.clone() }, world_index, tick);
         };
-        let (at, goal, radius, speed, layer, mobile_neighbours, has_fixed_neighbour) = Default::default();
-        let mut now =
-            Pose { at, goal, radius, speed, layer, state: State::Holding, mobile_neighbours, has_fixed_neighbour };
-        now.take(body, &world_index.kinds[kind], world_index);
-        let is_fixed = world_index.kinds[kind].speed == 0.0;
-        let (step, step_length, has_event, steered, listed_at, listed_reach) = Default::default();
-        let (id, team, name) = (body.id, body.team.unwrap_or(0), body.name.clone());
+        let now = Pose::new(body, &world_index.kinds[kind], world_index);
         Ok(Self {
             now,
             was: now,
-            step,
-            step_length,
-            id,
+            step: Point::ZERO,
+            step_length: 0.0,
+            id: body.id,
             kind,
-            team,
-            is_fixed,
+            team: body.team.unwrap_or(0),
+            is_fixed: world_index.kinds[kind].speed == 0.0,
             is_new: true,
-            has_event,
-            steered,
-            name,
-            listed_at,
-            listed_reach,
+            first_tick: tick,
+            has_event: false,
+            steered: Point::ZERO,
+            name: body.name.clone(),
+            listed_at: Point::ZERO,
+            listed_reach: 0.0,
         })
     }
 
@@ -144,8 +150,10 @@ impl Track {
 impl Scene {
     /// Moves on to `frame`. After an error the scene is of no more use.
     pub fn advance(&mut self, world_index: &WorldIndex, frame: &Frame) -> Result<(), BadFrame> {
-        (self.tick, self.had_event) = (frame.tick, !frame.events.is_empty());
-        (self.origins, self.fixed_changed) = (None, false);
+        self.tick = frame.tick;
+        self.had_event = !frame.events.is_empty();
+        self.origins = None;
+        self.fixed_changed = false;
         let is_as_before = |(track, &place): (&Track, &u32)| {
             let body = &frame.bodies[place as usize];
             track.id == body.id && world_index.kinds[track.kind].name == body.kind
@@ -157,8 +165,9 @@ impl Scene {
         for (index, (track, &place)) in self.tracks.iter_mut().zip(&self.places).enumerate() {
             let body = &frame.bodies[place as usize];
             track.step = world_index.world.between(track.now.at, body.at);
-            (track.was, track.has_event) = (track.now, false);
-            track.now.take(body, &world_index.kinds[track.kind], world_index);
+            track.was = track.now;
+            track.has_event = false;
+            track.now = Pose::new(body, &world_index.kinds[track.kind], world_index);
             let now = &track.now;
             if !(body.at + body.goal.unwrap_or_default()).is_finite() {
                 return Err(BadFrame::NotANumber(Box::new(body.clone())));
@@ -177,9 +186,10 @@ impl Scene {
             self.note_events(frame);
         }
         if list_is_stale {
-            self.tracks
-                .iter_mut()
-                .for_each(|track| (track.listed_at, track.listed_reach) = (track.now.at, track.reach(world_index)));
+            for track in &mut self.tracks {
+                track.listed_at = track.now.at;
+                track.listed_reach = track.reach(world_index);
+            }
             neighbours::candidates(world_index, &self.tracks, &mut self.candidates)?;
         }
         self.find_pairs(world_index);
@@ -194,7 +204,9 @@ impl Scene {
         }
         for track in &mut self.tracks {
             if let Some(steered) = track.name.as_deref().and_then(|name| targets.get(name)) {
-                (track.has_event, track.steered) = (true, steered.unwrap_or(track.steered));
+                track.has_event = true;
+                track.steered = steered.unwrap_or(track.steered);
+                self.last_acted_on = Some(track.id).filter(|_| !track.is_fixed).or(self.last_acted_on);
             }
         }
     }
@@ -220,7 +232,7 @@ impl Scene {
                 Some((origin, track)) if world_index.kinds[track.kind].name == body.kind => (Some(origin), track),
                 // An id that now has another kind has been used again, for a new body.
                 last => {
-                    let new = Track::new(body, world_index)?;
+                    let new = Track::new(body, world_index, frame.tick)?;
                     last.filter(|(_, last)| last.kind == new.kind)
                         .map_or((None, new), |(origin, last)| (Some(origin), last))
                 }
@@ -229,6 +241,8 @@ impl Scene {
             self.tracks.push(track);
         }
         self.mobile_count = self.tracks.iter().filter(|track| !track.is_fixed).count();
+        let first_ticks = self.tracks.iter().filter(|track| !track.is_fixed).map(|track| track.first_tick);
+        self.oldest_tick = first_ticks.min().unwrap_or(frame.tick);
         self.fixed_changed = self.tracks.len() - self.mobile_count != old_fixed;
         self.origins = (origins.len() != old_count || origins.contains(&None)).then_some(origins);
         Ok(())
@@ -251,9 +265,14 @@ impl Scene {
         }
     }
 
-    /// Whether `frame` has the bodies where this has them.
-    pub fn shows(&self, frame: &Frame) -> bool {
-        let is_there = |body: &Body| self.track(body.id).is_some_and(|track| track.now.at == body.at);
+    /// Whether `frame` has the bodies as this has them.
+    pub fn shows(&self, world_index: &WorldIndex, frame: &Frame) -> bool {
+        let is_there = |body: &Body| {
+            self.track(body.id).is_some_and(|track| {
+                let pose = Pose::new(body, &world_index.kinds[track.kind], world_index);
+                pose == Pose { mobile_neighbours: 0, has_fixed_neighbour: false, ..track.now }
+            })
+        };
         frame.bodies.len() == self.tracks.len() && frame.bodies.iter().all(is_there)
     }
 
@@ -278,6 +297,11 @@ impl Scene {
     /// The fixed bodies of one layer.
     pub fn fixed_on(&self, layer: LayerId) -> impl Iterator<Item = &Track> {
         self.tracks.iter().filter(move |track| track.is_fixed && track.now.layer == layer)
+    }
+
+    /// The mobile body that an event last acted on, or else the newest.
+    pub fn last_acted_on(&self) -> Option<&Track> {
+        self.last_acted_on.and_then(|id| self.track(id)).or_else(|| self.tracks.iter().rfind(|track| !track.is_fixed))
     }
 
     pub fn track(&self, id: i64) -> Option<&Track> {

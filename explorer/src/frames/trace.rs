@@ -21,6 +21,8 @@ pub(crate) struct Trace {
     pub world: Arc<World>,
     lines: Lines,
     last_tick: Option<u32>,
+    /// The frame before, where the next may be a delta.
+    last_frame: Option<Frame>,
     /// The error line that the recording ended with.
     pub error: Option<String>,
 }
@@ -73,7 +75,7 @@ impl Lines {
 /// A last line that stops in the middle of an object is what a crash leaves.
 fn parse(bytes: &[u8]) -> Parsed {
     let line = Line::parse(bytes);
-    let is_doubtful = !bytes.ends_with(b"\n") && matches!(line, Err(_) | Ok(Line::Log));
+    let is_doubtful = !bytes.ends_with(b"\n") && matches!(line, Err(_) | Ok(Line::Log(_)));
     let stops_short = || serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_err_and(|error| error.is_eof());
     (line, !(is_doubtful && bytes.trim_ascii().starts_with(b"{") && stops_short()))
 }
@@ -94,33 +96,48 @@ impl Trace {
         let world = loop {
             match lines.next().context(name.clone())? {
                 Some(Line::World(world)) => break Arc::from(world),
-                Some(Line::Log) => {}
+                Some(Line::Log(_)) => {}
                 Some(_) => bail!("{name}: line {}: a trace starts with {{\"world\": …}}", lines.number),
                 None => bail!("{name}: it has no world line; a trace is UTF-8 text with one JSON object a line"),
             }
         };
-        Ok(Self { name, world, lines, last_tick: None, error: None })
+        Ok(Self { name, world, lines, last_tick: None, last_frame: None, error: None })
     }
 
     /// The next frame. The first may have any tick.
     pub fn frame(&mut self) -> Result<Option<Frame>> {
-        while let Some(line) = self.lines.next().with_context(|| self.name.clone())? {
-            match line {
-                Line::Frame(frame) => {
-                    let (tick, last) = (frame.tick, self.last_tick.replace(frame.tick));
-                    let Some(last) = last.filter(|last| last.checked_add(1) != Some(tick)) else {
-                        return Ok(Some(frame));
-                    };
-                    ensure!(tick != last, self.at_line(format!("tick {tick} is repeated")));
-                    ensure!(tick > last, self.at_line(format!("tick {tick} comes after tick {last}")));
-                    bail!(self.at_line(format!("tick {} is missing, since tick {tick} follows tick {last}", last + 1)));
+        let mut hidden = None;
+        let frame = loop {
+            match self.lines.next().with_context(|| self.name.clone())? {
+                None => break None,
+                Some(Line::Frame(frame)) => break Some(frame),
+                Some(Line::Delta(mut delta)) => {
+                    let no_base = || self.at_line("a delta needs a frame before it, and `deltas` in the world line");
+                    let mut frame = self.last_frame.clone().ok_or_else(no_base)?;
+                    delta.apply(&mut frame).map_err(|error| self.at_line(error))?;
+                    break Some(frame);
                 }
-                Line::World(_) => bail!(self.at_line("a trace has only one world line")),
-                Line::Error(text) => self.error = Some(text),
-                Line::End | Line::Log => {}
+                Some(Line::World(_)) => bail!(self.at_line("a trace has only one world line")),
+                Some(Line::Error(text)) => self.error = Some(text),
+                Some(Line::Log(Some(tick))) if hidden.is_none() && Some(tick) > self.last_tick => {
+                    hidden = Some((tick, self.at_line(line::hidden_frame(tick))));
+                }
+                Some(Line::End | Line::Log(_)) => {}
             }
+        };
+        // A log may also hold a copy of a frame that is there in full.
+        if let Some((_, error)) = hidden.filter(|(tick, _)| frame.as_ref().is_none_or(|frame| frame.tick > *tick)) {
+            return Err(error);
         }
-        Ok(None)
+        let Some(frame) = frame else { return Ok(None) };
+        let (tick, last) = (frame.tick, self.last_tick.replace(frame.tick));
+        if let Some(last) = last.filter(|last| last.checked_add(1) != Some(tick)) {
+            ensure!(tick != last, self.at_line(format!("tick {tick} is repeated")));
+            ensure!(tick > last, self.at_line(format!("tick {tick} comes after tick {last}")));
+            bail!(self.at_line(format!("tick {} is missing, since tick {tick} follows tick {last}", last + 1)));
+        }
+        self.last_frame = self.world.deltas.then(|| Frame { events: Vec::new(), ..frame.clone() });
+        Ok(Some(frame))
     }
 
     /// An error about the line that was read last.

@@ -1,4 +1,4 @@
-//! JUnit XML: a suite for each world, and a case for each invariant.
+//! JUnit XML: a suite for each world, with a case for each invariant, and one for the rig itself.
 
 use std::time::Duration;
 
@@ -6,18 +6,15 @@ use anyhow::Result;
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::overview::{Cell, Overview, Standing};
-use super::xml_text;
+use super::overview::{Cell, Overview};
+use super::standing::Standing;
+use super::words::xml_text;
 
 fn case(suite: &str, name: &str, mut status: TestCaseStatus, message: &str, details: &str) -> TestCase {
     status.set_message(xml_text(message)).set_description(xml_text(details));
     let mut case = TestCase::new(xml_text(name), status);
     case.set_classname(xml_text(suite));
     case
-}
-
-fn failure_unless(holds: bool) -> TestCaseStatus {
-    if holds { TestCaseStatus::success() } else { TestCaseStatus::non_success(NonSuccessKind::Failure) }
 }
 
 impl Overview {
@@ -31,38 +28,48 @@ impl Overview {
             );
             report.add_test_suite(suite);
         }
-        let canary = self
-            .canary
-            .iter()
-            .map(|canary| case("rig", "canary", failure_unless(canary.found), "it was not found", ""));
-        let fuzzed = self.fuzz.iter().map(|target| {
-            let (name, inputs) = (
-                format!("fuzz target {}", target.target),
-                target.artifacts.iter().map(|path| path.display()).join("\n"),
-            );
-            case("rig", &name, failure_unless(inputs.is_empty()), "the target itself failed", &inputs)
-        });
-        let unread = self
-            .unread
-            .iter()
-            .map(|why| case("rig", "stored file", TestCaseStatus::non_success(NonSuccessKind::Error), why, ""));
         let mut rig = TestSuite::new("rig");
-        rig.add_test_cases(canary.chain(fuzzed).chain(unread));
-        report.add_test_suites((!rig.test_cases.is_empty()).then_some(rig));
+        rig.add_property(("verdict", xml_text(&self.verdict.headline).as_str()));
+        let (failures, errors) = (&self.verdict.failures, &self.verdict.errors);
+        for (name, kind, messages) in
+            [("failure", NonSuccessKind::Failure, failures), ("error", NonSuccessKind::Error, errors)]
+        {
+            // Some readers keep only the first case of a name.
+            for (number, message) in (1..).zip(messages) {
+                rig.add_test_case(case(
+                    "rig",
+                    &format!("{name} {number}"),
+                    TestCaseStatus::non_success(kind),
+                    message,
+                    "",
+                ));
+            }
+        }
+        if self.canary.as_ref().is_some_and(|canary| canary.found) {
+            rig.add_test_case(case("rig", "canary", TestCaseStatus::success(), "", ""));
+        }
+        report.add_test_suite(rig);
         Ok(report.to_string()?)
     }
 
     fn invariant_case(&self, world: &str, name: &str, cell: &Cell) -> TestCase {
         let cards = cell.findings.iter().map(|&place| &self.findings[place]);
-        let details =
-            cards.clone().map(|card| format!("{}: {}\n  {}", card.status.name(), card.message, card.replay)).join("\n");
+        let details = cards
+            .clone()
+            .map(|card| format!("{}: {}\n  {}\n  {}", card.status.name(), card.message, card.explanation, card.replay))
+            .join("\n");
         let (status, message) = match cell.standing {
-            Standing::NotExercised => (TestCaseStatus::skipped(), "not exercised"),
-            Standing::Known => (TestCaseStatus::skipped(), "broken, and marked known"),
-            standing => {
-                (failure_unless(standing != Standing::Broken), cards.clone().next().map_or("", |card| &card.message))
+            Standing::Broken => {
+                let message = cards.clone().next().map(|card| card.message.clone());
+                (TestCaseStatus::non_success(NonSuccessKind::Failure), message.unwrap_or_default())
+            }
+            Standing::Held | Standing::Fixed => (TestCaseStatus::success(), String::new()),
+            Standing::Known => (TestCaseStatus::skipped(), "broken, and marked known".into()),
+            Standing::NotExercised => (TestCaseStatus::skipped(), cell.standing.label().into()),
+            Standing::PartlyJudged | Standing::NotJudged => {
+                (TestCaseStatus::skipped(), format!("{}: {}", cell.standing.label(), cell.unjudged))
             }
         };
-        case(world, name, status, message, &details)
+        case(world, name, status, &message, &details)
     }
 }

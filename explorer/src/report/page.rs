@@ -7,9 +7,9 @@ use minijinja::context;
 use minijinja::value::{Serde, Value};
 use serde::Serialize;
 
-use super::replay_command;
 use super::templates::{render_value, script_json};
 use super::viewer_trace::{TraceRecorder, ViewerTrace};
+use super::words::replay_command;
 use crate::checks::{Invariant, Violation};
 use crate::store::{Finding, Recording, file_stem, pretty};
 
@@ -39,7 +39,9 @@ impl ViewerPage {
             .flatten()
             .map(|trace| TraceRecorder::of_trace(trace, &finding.limits, subject));
         let mut traces: Vec<_> = cameras.map(|recorder| Ok(recorder?.trace)).collect::<Result<_>>()?;
-        traces.iter_mut().skip(1).filter(|_| finding.violation.is(Invariant::Mirror)).for_each(ViewerTrace::mirror);
+        if let Some(second) = traces.get_mut(1).filter(|_| finding.violation.is(Invariant::Mirror)) {
+            second.mirror();
+        }
         let (replay, step) =
             (replay_command(path, finding, None), if finding.engine.built_in { "" } else { " --break YOUR_STEP" });
         Ok(Self {
@@ -83,6 +85,7 @@ impl ViewerPage {
             violations => Value::from(Serde(&self.violations)),
             commands => Value::from(Serde(&self.commands)),
             status => finding.map(|finding| finding.status.name()),
+            explanation => finding.and_then(|finding| finding.explanation.as_ref()).map(ToString::to_string),
             scenario => finding.map(|finding| pretty(&finding.scenario)),
             is_in_reports,
         };

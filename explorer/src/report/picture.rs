@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::ViewerPage;
+use super::page::ViewerPage;
 use super::templates::render;
 use super::viewer_trace::{Row, ViewerFrame, ViewerTrace};
 use crate::engine::Rect;

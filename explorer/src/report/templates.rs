@@ -7,7 +7,7 @@ use minijinja::value::{Serde, Value};
 use minijinja::{AutoEscape, Environment, Output, State};
 use serde::Serialize;
 
-use super::{grouped, printable, xml_text};
+use super::words::{grouped, printable, xml_text};
 
 macro_rules! files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("templates/", $name)))),*] };

@@ -96,8 +96,14 @@ pub(crate) struct TraceRecorder {
 
 impl TraceRecorder {
     pub fn new(world: Arc<World>, limits: &Checks, subject: Option<&Name>) -> Result<Self> {
-        let ((infos, frames, invariants), config) = (Default::default(), CheckConfig::new(world.clone(), limits)?);
-        let trace = ViewerTrace { world, infos, frames, invariants, is_cut: false };
+        let config = CheckConfig::new(world.clone(), limits)?;
+        let trace = ViewerTrace {
+            world,
+            infos: IndexSet::default(),
+            frames: VecDeque::new(),
+            invariants: IndexSet::new(),
+            is_cut: false,
+        };
         Ok(Self {
             trace,
             violations: Vec::new(),
@@ -118,13 +124,16 @@ impl TraceRecorder {
 
     pub fn add_frame(&mut self, frame: &Frame) {
         let mut results = CheckResults::default();
-        if let Err(bad) = self.checker.see(&self.config, frame, &mut results) {
-            results.record(bad.violation(frame.tick));
+        if let Err(bad) = self.checker.check(&self.config, frame, &mut results) {
+            results.violations.push(Violation::of_bad_frame(&bad, frame.tick));
             self.checker = Checker::default();
         }
         let has_failed = !self.violations.is_empty();
-        results.violations.retain(|new| !self.violations.iter().any(|old| old.is_like(new)));
-        self.violations.append(&mut results.violations);
+        for violation in results.violations.drain(..) {
+            if !self.violations.iter().any(|old| old.has_same_cause(&violation)) {
+                self.violations.push(violation);
+            }
+        }
         if self.rows > MAX_ROWS && has_failed {
             self.trace.is_cut = true;
             return;
@@ -177,7 +186,8 @@ impl ViewerTrace {
     pub fn mirror(&mut self) {
         let (Some(mirror), bounds) = (self.world.mirror, self.world.bounds) else { return };
         for row in self.frames.iter_mut().flat_map(|frame| &mut frame.rows) {
-            (row.at, row.goal) = (mirror.place(bounds, row.at), row.goal.map(|goal| mirror.place(bounds, goal)));
+            row.at = mirror.place(bounds, row.at);
+            row.goal = row.goal.map(|goal| mirror.place(bounds, goal));
         }
     }
 }

@@ -1,8 +1,10 @@
 //! One thing that is done to a world.
 
+use std::hash::{Hash, Hasher};
+
 use anyhow::{Context, Error, Result, bail};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::number::{self, Whole};
 use super::{Name, Point, name};
@@ -75,9 +77,8 @@ pub enum Action {
 }
 
 /// The sorts of [`Action`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "Name", rename_all = "lowercase")]
-#[schemars(!try_from)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Verb {
     /// See [`Action::Spawn`].
     Spawn,
@@ -103,12 +104,12 @@ impl Verb {
     }
 }
 
-impl TryFrom<Name> for Verb {
-    type Error = Error;
-
-    fn try_from(typed: Name) -> Result<Self> {
-        let name = name::resolve("verb", &typed, Self::NAMES.into_iter())?;
-        Self::ALL.into_iter().find(|verb| verb.name() == name).context("every name has a verb")
+impl<'de> Deserialize<'de> for Verb {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = name::resolve("verb", &Name::deserialize(deserializer)?, Self::NAMES.into_iter());
+        let verb = name
+            .and_then(|name| Self::ALL.into_iter().find(|verb| verb.name() == name).context("every name has a verb"));
+        verb.map_err(serde::de::Error::custom)
     }
 }
 
@@ -147,6 +148,10 @@ impl Action {
     }
 
     /// The position that it names.
+    pub(crate) fn place(&self) -> Option<Point> {
+        if let Self::Spawn { at: place, .. } | Self::Goto { to: place, .. } = self { Some(*place) } else { None }
+    }
+
     pub(crate) fn place_mut(&mut self) -> Option<&mut Point> {
         if let Self::Spawn { at: place, .. } | Self::Goto { to: place, .. } = self { Some(place) } else { None }
     }
@@ -154,6 +159,21 @@ impl Action {
     /// The displacement or direction that it names.
     pub(crate) fn vector_mut(&mut self) -> Option<&mut Point> {
         if let Self::Push { by: vector, .. } | Self::Steer { toward: vector, .. } = self { Some(vector) } else { None }
+    }
+}
+
+impl Hash for Event {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.tick, self.action.verb(), self.action.body()).hash(hasher);
+        let bits = |point: &Point| [point.x, point.y].map(f64::to_bits);
+        match &self.action {
+            Action::Spawn { kind, team, at, .. } => (kind, team, bits(at)).hash(hasher),
+            Action::Push { by: point, .. } | Action::Goto { to: point, .. } | Action::Steer { toward: point, .. } => {
+                bits(point).hash(hasher)
+            }
+            Action::Act { action, value, .. } => (action, value.to_bits()).hash(hasher),
+            Action::Remove { .. } => {}
+        }
     }
 }
 

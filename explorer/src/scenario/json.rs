@@ -1,10 +1,11 @@
 //! Reads JSON, and says where and why when it cannot.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::name::nearest;
@@ -35,10 +36,18 @@ pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     }
     // Tracking the path is slow, so only a second attempt does it.
     serde_json::from_str(text).map_err(|plain| {
+        if let Some(line) = text.lines().position(|line| line.starts_with("<<<<<<< ")) {
+            return anyhow!("line {} is a conflict marker of an unfinished merge", line + 1);
+        }
         let traced = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text)).err();
         let place = traced.map(|error| error.path().to_string()).filter(|path| !matches!(path.as_str(), "." | "?"));
         anyhow!("{}{}", place.map_or(String::new(), |place| place + ": "), with_nearest(plain.to_string()))
     })
+}
+
+pub(crate) fn write_line(writer: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *writer, value)?;
+    writer.write_all(b"\n")
 }
 
 /// Serde names an unknown field and then the valid ones, each in backticks.

@@ -31,13 +31,13 @@ pub struct Scenario {
 
 impl Scenario {
     /// Reads a scenario file.
-    pub fn read(path: impl AsRef<Path>) -> anyhow::Result<Self> {
-        json::read(path.as_ref())
+    pub fn read(path: impl AsRef<Path>) -> crate::Result<Self> {
+        json::read(path.as_ref()).map_err(crate::Error::new)
     }
 
     /// Reads the content of a scenario file.
-    pub fn parse(bytes: &[u8]) -> anyhow::Result<Self> {
-        json::parse(bytes)
+    pub fn parse(bytes: &[u8]) -> crate::Result<Self> {
+        json::parse(bytes).map_err(crate::Error::new)
     }
 
     /// Ends it at frame `ticks`, and drops the events that would come too late.

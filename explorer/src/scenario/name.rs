@@ -11,6 +11,12 @@ fn folded(name: &str) -> String {
     name.chars().filter(|letter| !matches!(letter, ' ' | '-' | '_')).flat_map(char::to_lowercase).collect()
 }
 
+/// Whether `typed` differs from `name` only in case and separators, or by one letter of a long name.
+pub(crate) fn is_near_miss(typed: &str, name: &str) -> bool {
+    let (typed, name) = (folded(typed), folded(name));
+    typed.len() <= name.len() + 1 && strsim::osa_distance(&typed, &name) <= usize::from(name.len() >= 5)
+}
+
 /// The most similar of `names`, and its similarity from 0 to 1.
 pub(crate) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<(&'a str, f64)> {
     let typed: String = folded(typed).chars().take(100).collect();

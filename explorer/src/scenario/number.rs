@@ -60,7 +60,7 @@ pub(crate) fn write_optional<S: Serializer>(value: &Option<f64>, serializer: S) 
 }
 
 /// An integer that may be written `5.0`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Whole<T>(pub T);
 
 impl<'de, T: TryFrom<i64>> Deserialize<'de> for Whole<T> {

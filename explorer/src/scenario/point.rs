@@ -11,6 +11,7 @@ use super::number::Number;
 /// A position or a displacement. In JSON it is `[x, y]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "[Number; 2]", into = "[Number; 2]")]
+#[non_exhaustive]
 pub struct Point {
     /// Along the first axis.
     pub x: f64,

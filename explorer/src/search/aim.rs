@@ -2,61 +2,10 @@
 
 use rand::RngExt;
 
+use super::choices::{Anchor, Offset};
 use super::generator::Generator;
 use crate::engine::Mirror;
 use crate::scenario::Point;
-
-/// What a point is tied to.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Anchor {
-    Anywhere,
-    Landmark,
-    /// A corner of the world, where coordinates and distances are greatest.
-    Corner,
-    /// Some point on the outline of a solid or of the world.
-    Outline,
-    Body,
-    /// On the line from a body to its goal.
-    Path,
-    /// A point of an earlier event.
-    Used,
-    /// The mirror image of a body.
-    Mirrored,
-    /// Level with a body or landmark on one axis.
-    InLine,
-    /// Where another body or a landmark stands exactly between it and a body or its goal.
-    Behind,
-}
-
-/// How far a point is from its anchor.
-#[derive(Clone, Copy)]
-pub(super) enum Offset {
-    None,
-    Hair,
-    /// A whole number of half radii or of steps, give or take a hair.
-    Radii,
-    Near,
-    Far,
-}
-
-impl Anchor {
-    pub const ALL: [Self; 10] = [
-        Self::Anywhere,
-        Self::Corner,
-        Self::Landmark,
-        Self::Outline,
-        Self::Body,
-        Self::Path,
-        Self::Used,
-        Self::Mirrored,
-        Self::InLine,
-        Self::Behind,
-    ];
-}
-
-impl Offset {
-    pub const ALL: [Self; 6] = [Self::None, Self::None, Self::Hair, Self::Radii, Self::Near, Self::Far];
-}
 
 impl Generator<'_> {
     /// A point in the bounds, for a body of this radius.

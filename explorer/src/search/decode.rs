@@ -184,8 +184,8 @@ impl SearchSpace {
                 |action: &Action| action.verb() == Verb::Spawn && world.spawn_until.is_some_and(|end| tick > end);
             if action.as_ref().is_some_and(is_late) {
                 codec.bodies.pop();
-            } else if let Some(mut action) = action {
-                last = action.place_mut().copied().or(last);
+            } else if let Some(action) = action {
+                last = action.place().or(last);
                 events.push(Event { tick, action });
             }
         }

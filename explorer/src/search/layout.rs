@@ -2,48 +2,10 @@
 
 use rand::RngExt;
 
-use super::aim::Offset;
+use super::choices::{Layout, Offset};
 use super::generator::Generator;
 use crate::engine::Mirror;
 use crate::scenario::Point;
-
-#[derive(Clone, Copy)]
-pub(super) enum Layout {
-    Single,
-    Pile,
-    Scatter,
-    Line,
-    /// Each heads for the far side.
-    Ring,
-    /// Two groups, each the other's image through a point.
-    Opposed,
-    /// Two bodies about a diameter apart, and a third that heads between them.
-    Gate,
-    /// A body and its enemy, each the other's image in a middle line of the world.
-    Twins,
-    /// From several sides, to arrive on one point at one time.
-    Converging,
-    /// One body against a wall, and another that presses on it from the open side.
-    Pinch,
-    /// An enemy near a body, to draw it.
-    Lure,
-}
-
-impl Layout {
-    pub const ALL: [Self; 11] = [
-        Self::Twins,
-        Self::Converging,
-        Self::Pinch,
-        Self::Single,
-        Self::Pile,
-        Self::Scatter,
-        Self::Line,
-        Self::Ring,
-        Self::Opposed,
-        Self::Gate,
-        Self::Lure,
-    ];
-}
 
 impl Generator<'_> {
     /// Spawns a group, about `centre` if that is given.
@@ -97,7 +59,9 @@ impl Generator<'_> {
             }
             Layout::Line => {
                 let pitch = way * self.pitch(radius);
-                (0..count).for_each(|place| _ = member(self, centre + pitch * place as f64, team, shared_goal));
+                for place in 0..count {
+                    member(self, centre + pitch * place as f64, team, shared_goal);
+                }
             }
             Layout::Ring => {
                 let distance = self.pitch(radius) * (count as f64 / 6.0).max(self.scale(0.5, 6.0));

@@ -1,14 +1,15 @@
-//! Turns the selector's lead into the events and length of an edge.
+//! Turns the selector's choice into the events and length of an edge.
 
 use std::rc::Rc;
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
+use super::Strategy;
 use super::generator::Generator;
 use super::selector::{Intent, Selection};
 use super::swarm::Swarm;
-use super::{Strategy, Tree};
+use super::tree::Tree;
 use crate::engine::State;
 use crate::frames::Track;
 
@@ -56,16 +57,16 @@ pub(super) struct Plan {
 
 impl Tree<'_> {
     pub(super) fn plan(&mut self) -> Plan {
-        let lead = self.selector.choose(self.space, &mut self.rng);
-        let plan = self.compose(lead);
+        let selection = self.selector.choose(self.space, &mut self.rng);
+        let plan = self.plan_from(selection);
         let is_a_wait = self.events.len() == plan.prefix;
         if is_a_wait && std::mem::replace(&mut self.vertices[plan.vertex].has_waited, true) {
-            return self.compose(Selection { vertex: 0, focus: None, intent: Intent::Generate });
+            return self.plan_from(Selection { vertex: 0, focus: None, intent: Intent::Generate });
         }
         plan
     }
 
-    fn compose(&mut self, Selection { vertex: chosen, focus, intent }: Selection) -> Plan {
+    fn plan_from(&mut self, Selection { vertex: chosen, focus, intent }: Selection) -> Plan {
         let mut path: Vec<_> =
             std::iter::successors(Some(chosen), |&at| (at > 0).then(|| self.vertices[at].parent)).collect();
         path.reverse();
@@ -74,7 +75,9 @@ impl Tree<'_> {
         let events_to =
             |vertex: &usize| self.vertices[*vertex].edge.map_or(&[][..], |edge| &self.stats.edges[edge].events);
         self.events.clear();
-        path.iter().for_each(|vertex| self.events.extend_from_slice(events_to(vertex)));
+        for vertex in &path {
+            self.events.extend_from_slice(events_to(vertex));
+        }
         let (vertex, prefix) = (path[kept - 1], path[..kept].iter().map(|vertex| events_to(vertex).len()).sum());
         let failing = self.failed_edges as f64 / (self.stats.edges.len() + 4) as f64;
         let is_new_swarm = self.space.strategy == Strategy::Rrt && chosen == 0;
@@ -86,7 +89,8 @@ impl Tree<'_> {
         let scene = &self.vertices[vertex].checker.scene;
         let mut generator = Generator::new(self.space, &self.swarm, &mut self.rng, &mut self.events, scene);
         let mut rest = generator.scale(generator.span / 2.0, generator.span);
-        (generator.focus, generator.essential) = (focus, &self.essential);
+        generator.focus = focus;
+        generator.essential = &self.essential;
         match intent {
             _ if !generator.is_aimed() => {
                 let count = generator.rng.random_range(1..=24);

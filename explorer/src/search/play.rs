@@ -1,28 +1,30 @@
-//! Plays one edge: to its trigger or its end, on while something is brewing, and now and then twice.
+//! Plays one edge: to its trigger or its end, on while a margin keeps falling, and now and then twice.
 
 use std::ops::ControlFlow;
 
 use anyhow::Result;
 use rand::RngExt;
 
+use super::Strategy;
+use super::failure::circumstances;
 use super::plan::Plan;
-use super::{Strategy, Tree};
-use crate::checks::{CheckedRun, Comparison, Invariant, Until, Violation};
-use crate::engine::{Ending, Engine, Request, State};
+use super::tree::Tree;
+use crate::checks::{CheckedRun, Comparison, GRACE_TICKS, Invariant, Violation};
+use crate::engine::{Ending, Request, Reuse, Runner, State};
 use crate::frames::Track;
 use crate::scenario::{Action, Event, Verb};
 
 /// The share of the ticks that goes to the checks across runs.
 const ACROSS_RUNS_SHARE: f64 = 0.1;
-
-/// Ties are settled, well or badly, where a body comes or goes by itself. Such edges get this many shares.
-const TURNOVER_SHARES: f64 = 12.0;
-
-/// The share of comparisons that are of every frame, since some differences heal.
+/// An engine breaks ties, well or badly, where a body comes or goes by itself. Such edges get this many shares.
+const TURNOVER_SHARES: f64 = 8.0;
+/// The share of comparisons that are of every frame, since some differences are gone by the last.
 const THOROUGH_SHARE: f64 = 0.1;
-
-/// For as long as a body takes to go this many radii after its last event, an edge waits for ghosts and knockbacks to end.
+/// After its last event, an edge waits for ghosts and knockbacks to end for as long as a body takes to go this many radii.
 const MAX_SETTLING_RADII: u32 = 3;
+
+/// An edge that waits for a trigger is played in parts of at least this length.
+const MIN_PART_TICKS: u32 = 8;
 
 /// An edge that has been played.
 #[derive(Default)]
@@ -30,18 +32,18 @@ pub(super) struct Played {
     pub run: CheckedRun,
     /// The last frame that the engine was asked for.
     pub ticks: u32,
-    /// The body that gave the trigger.
+    /// The body that set off the trigger.
     pub triggered_by: Option<i64>,
+    /// For each violation.
+    pub circumstances: Vec<u64>,
+    /// When a symptom first showed that the tree had not met.
+    pub first_new_tick: Option<u32>,
+    /// The engine did not come back to the state that it was to go on from.
+    pub has_strayed: bool,
     /// When a margin last reached a new low.
     low_tick: Option<u32>,
     /// When a body last came or went with no event.
     turnover_tick: Option<u32>,
-}
-
-impl Played {
-    pub fn last_tick(&self) -> u32 {
-        self.run.next_tick.saturating_sub(1)
-    }
 }
 
 fn is_unsettled(track: &Track) -> bool {
@@ -49,108 +51,138 @@ fn is_unsettled(track: &Track) -> bool {
 }
 
 impl Tree<'_> {
-    /// Most edges can be short because this plays on wherever a clock toward some limit is running.
-    pub(super) fn play(&mut self, engine: &mut dyn Engine, plan: &Plan) -> Result<Played> {
+    /// Most edges can be short because this plays on wherever a margin is falling toward its limit.
+    pub(super) fn play(&mut self, runner: &mut Runner, plan: &Plan) -> Result<Played> {
         let (space, vertex) = (self.space, &self.vertices[if self.is_unsteady { 0 } else { plan.vertex }]);
         let last_event = self.events.last().map_or(0, |event| event.tick + 1);
         let quiet_from = last_event.max(self.vertices[plan.vertex].checker.scene.tick) + 1;
-        let run = CheckedRun {
-            checker: vertex.checker.clone(),
-            next_tick: vertex.checker.scene.tick + 1,
-            ..CheckedRun::default()
+        let start = vertex.checker.scene.tick;
+        let run = CheckedRun { checker: vertex.checker.clone(), next_tick: start + 1, ..CheckedRun::default() };
+        let (is_live, mut more) = (space.world().resumes || space.world().snapshots, space.radius_ticks);
+        // An engine in another process plays to the last tick that it is asked for, however soon the trigger comes.
+        let part_end = |from: u32| match plan.trigger {
+            Some(_) if is_live => {
+                plan.ticks.min(from.max(quiet_from) + (from.saturating_sub(quiet_from) / 2).max(MIN_PART_TICKS))
+            }
+            _ => plan.ticks,
         };
-        let mut played = Played { run, ticks: plan.ticks, ..Played::default() };
-        let (mut snapshot, mut more) = (None, space.radius_ticks);
+        let mut played = Played { run, ticks: part_end(start), ..Played::default() };
         loop {
-            let (from, ticks) = (played.last_tick(), played.ticks);
-            let resume = snapshot.as_ref().or(vertex.snapshot.as_ref());
-            let request = Request { from, resume, ..Request::new(&space.world().name, &self.events, ticks) };
-            self.is_unsteady |= !self.hear(engine, request, plan, quiet_from, &mut played)?;
-            let Played { run, triggered_by, low_tick, .. } = &played;
+            let (from, ticks) = (played.run.last_tick(), played.ticks);
+            let keep = space.strategy == Strategy::Rrt;
+            let request = Request { from, reuse: Reuse::Any, keep, ..Request::new(&self.events, ticks) };
+            self.play_part(runner, request, plan, quiet_from, &mut played)?;
+            // The state at a trigger was not kept, so the way back to it is from the start of this part.
+            if from > start && played.triggered_by.is_none() {
+                runner.release(&self.events, from);
+            }
+            self.is_unsteady |= played.has_strayed;
+            let Played { run, triggered_by, low_tick, first_new_tick, .. } = &played;
             let is_settling = ticks < quiet_from + MAX_SETTLING_RADII * space.radius_ticks
                 && run.checker.scene.tracks.iter().any(is_unsettled);
             let is_falling = low_tick.is_some_and(|low| low + 1 + ticks.saturating_sub(quiet_from) / 20 >= ticks);
-            let has_ended = run.is_over || triggered_by.is_some() || !run.results.violations.is_empty();
+            let has_ended = run.is_over || triggered_by.is_some() || first_new_tick.is_some();
             let may_go_on =
                 space.strategy == Strategy::Rrt && !self.is_unsteady && ticks < 2 * self.swarm.horizon_ticks;
-            if has_ended || !may_go_on || !is_settling && !is_falling {
+            if !has_ended && !played.has_strayed && ticks < plan.ticks {
+                played.ticks = part_end(ticks);
+                continue;
+            } else if has_ended || !may_go_on || !is_settling && !is_falling {
                 return Ok(played);
             }
-            snapshot = engine.take_snapshot();
-            // With no snapshot each segment starts from frame 0, and doubling bounds that waste.
-            played.ticks += if snapshot.is_some() { more } else { more.max(ticks) };
+            // Where each part starts from frame 0, doubling bounds that waste.
+            played.ticks += if is_live { more } else { more.max(ticks) };
             more *= if is_settling { 1 } else { 2 };
         }
     }
 
-    /// Judges one segment, and says whether the engine began it where the last one ended.
-    fn hear(
+    fn play_part(
         &self,
-        engine: &mut dyn Engine,
+        runner: &mut Runner,
         request: Request,
         plan: &Plan,
         quiet_from: u32,
         played: &mut Played,
-    ) -> Result<bool> {
-        let (Played { run, triggered_by, low_tick, turnover_tick, .. }, space, from) =
-            (played, self.space, request.from);
-        let (mut lows, mut has_strayed) = (run.results.new_lows, false);
-        run.hear(engine, &space.config, request, Until::Failure, |frame, run| {
+    ) -> Result<()> {
+        let (space, from, mut lows) = (self.space, request.from, played.run.results.new_lows);
+        played.run.play(runner, &space.config, request, |frame, run| {
             let scene = &run.checker.scene;
             if frame.tick == from {
-                has_strayed = from > 0 && !scene.shows(frame);
-                return if has_strayed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+                played.has_strayed = from > 0 && !scene.shows(&space.config.world_index, frame);
+                return if played.has_strayed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
             }
             space.coverage.mark(scene);
             if std::mem::replace(&mut lows, run.results.new_lows) != lows {
-                *low_tick = Some(frame.tick);
+                played.low_tick = Some(frame.tick);
             }
             if scene.origins.is_some() && !scene.had_event {
-                *turnover_tick = Some(frame.tick);
+                played.turnover_tick = Some(frame.tick);
             }
-            let trigger = plan.trigger.filter(|_| frame.tick >= quiet_from && run.results.violations.is_empty());
+            for violation in &run.results.violations[played.circumstances.len()..] {
+                played.circumstances.push(circumstances(violation, scene));
+                if !self.symptoms.contains(&violation.symptom()) {
+                    played.first_new_tick.get_or_insert(frame.tick);
+                }
+            }
+            if let Some(tick) = played.first_new_tick {
+                return if frame.tick >= tick + GRACE_TICKS {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                };
+            }
+            let trigger = plan.trigger.filter(|_| frame.tick >= quiet_from);
             // From the newest body, which is the likeliest to be what the edge is about.
-            *triggered_by = trigger
-                .and_then(|trigger| scene.tracks.iter().rfind(|track| trigger.is_given_by(track)))
-                .map(|track| track.id);
-            if triggered_by.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            let track = trigger.and_then(|trigger| scene.tracks.iter().rfind(|track| trigger.is_given_by(track)));
+            played.triggered_by = track.map(|track| track.id);
+            if track.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        let invariant = if request.resume.is_some() { Invariant::Restore } else { Invariant::Determinism };
-        run.is_over |= has_strayed;
-        if has_strayed && space.config.applies(invariant) {
+        let invariant = if runner.restores.is_empty() { Invariant::Determinism } else { Invariant::Restore };
+        played.run.is_over |= played.has_strayed;
+        if played.has_strayed && space.config.applies(invariant) {
             let message = format!("At tick {from}, a second run of the same events had its bodies elsewhere.");
-            run.results.settle(invariant, Some(Violation::new(invariant.name(), "", from, message)));
+            played.run.results.record(invariant, Some(Violation::new(invariant.name(), "", from, message)));
         }
-        Ok(!has_strayed)
+        Ok(())
     }
 
-    /// Now and then, holds the scenario in hand to the checks across runs.
-    pub(super) fn compare_runs(&mut self, engine: &mut dyn Engine, played: &mut Played, new_ticks: u32) -> Result<()> {
+    /// Now and then, holds the edge's scenario to the checks across runs.
+    pub(super) fn compare_runs(
+        &mut self,
+        runner: &mut Runner,
+        played: &mut Played,
+        new_ticks: u32,
+        restores: &[u32],
+    ) -> Result<()> {
         let (config, runs) = (&self.space.config, self.space.config.quick_comparisons().count() + 1);
         let share = ACROSS_RUNS_SHARE * played.turnover_tick.map_or(self.eagerness, |_| TURNOVER_SHARES);
-        let cost = runs as f64 * f64::from(played.last_tick().max(1));
+        let cost = runs as f64 * f64::from(played.run.last_tick().max(1));
         if runs == 1 || self.rng.random::<f64>() >= share * f64::from(new_ticks) / cost {
             return Ok(());
         }
-        let run = (&self.events[..], played.turnover_tick.unwrap_or(played.last_tick()));
+        let scenario = (&self.events[..], played.turnover_tick.unwrap_or(played.run.last_tick()));
         let results = &mut played.run.results;
-        if self.rng.random_bool(THOROUGH_SHARE * self.eagerness)
-            || !Comparison::end_alike(engine, config, run, &self.space.first_frame)?
-        {
-            return Comparison::judge(engine, config, run, &Invariant::ACROSS_RUNS, results);
+        if self.rng.random_bool(THOROUGH_SHARE * self.eagerness) {
+            let last_restore = &restores[restores.len().saturating_sub(1)..];
+            return Comparison::check(runner, config, scenario, (&Invariant::ACROSS_RUNS, last_restore), results);
+        } else if !Comparison::end_alike(runner, config, scenario, &self.space.first_frame)? {
+            let restores = [restores, &[scenario.1]].concat();
+            return Comparison::check(runner, config, scenario, (&Invariant::ACROSS_RUNS, &restores), results);
         }
-        config.across_runs().for_each(|invariant| results.settle(invariant, None));
+        for invariant in config.across_runs() {
+            results.record(invariant, None);
+        }
         Ok(())
     }
 
     /// After a game that ended at `last_tick`, finds which of the bodies just removed would end any game.
-    pub(super) fn learn_essential(&mut self, engine: &mut dyn Engine, last_tick: u32) -> Result<()> {
+    pub(super) fn learn_essential(&mut self, runner: &mut Runner, last_tick: u32) -> Result<()> {
         let is_suspect = |event: &&Event| event.tick + 1 == last_tick && event.action.verb() == Verb::Remove;
         let suspects = self.events.iter().filter(is_suspect).filter_map(|event| event.action.body());
         for body in suspects.filter(|body| self.space.initial_names.contains(body)) {
             let removal = [Event { tick: 0, action: Action::Remove { body: body.clone() } }];
-            let request = Request { from: 2, ..Request::new(&self.space.world().name, &removal, 2) };
-            if engine.play(request, &mut |_| ControlFlow::Continue(()))? == Ending::Over {
+            let request = Request { from: 2, ..Request::new(&removal, 2) };
+            if runner.play(request, &mut |_| ControlFlow::Continue(()))? == Ending::Over {
                 self.essential.push(body.clone());
             }
         }

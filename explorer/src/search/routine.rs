@@ -2,22 +2,9 @@
 
 use rand::RngExt;
 
+use super::choices::Routine;
 use super::generator::Generator;
 use crate::scenario::{Action, Point, Verb};
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Routine {
-    /// Takes out some of the bodies of frame 0, which changes what the others make for.
-    Clearing,
-    /// Many bodies come and go, as over a long game.
-    Churn,
-    /// A body turns and turns again, quickly, and then acts.
-    Manoeuvre,
-}
-
-impl Routine {
-    pub const ALL: [Self; 3] = [Self::Clearing, Self::Churn, Self::Manoeuvre];
-}
 
 impl Generator<'_> {
     /// `None` if the world or the scene does not allow the one that was drawn.
@@ -25,10 +12,11 @@ impl Generator<'_> {
         let (world, routine) = (self.space.world(), self.pick(&self.swarm.routines)?);
         match routine {
             Routine::Clearing if world.takes(Verb::Remove) && self.events.is_empty() => {
-                self.space
-                    .initial_names
-                    .iter()
-                    .for_each(|body| _ = self.rng.random_bool(0.5).then(|| self.remove(body.clone())));
+                for body in &self.space.initial_names {
+                    if self.rng.random_bool(0.5) {
+                        self.remove(body.clone());
+                    }
+                }
                 None
             }
             Routine::Churn if world.takes(Verb::Remove) => self.churn(),

@@ -42,7 +42,7 @@ pub(super) struct Selection {
     pub intent: Intent,
 }
 
-/// A vertex's claim to be chosen: the rarest thing about it.
+/// A vertex that may be chosen, with the rarest cell that it is in.
 struct Candidate {
     vertex: usize,
     focus: i64,
@@ -58,6 +58,7 @@ struct Low {
     tries_left: u32,
 }
 
+#[derive(Default)]
 pub(super) struct Selector {
     /// How often each cell of place or behaviour has been seen.
     cells: FxHashMap<u64, u32>,
@@ -79,22 +80,26 @@ impl Selector {
         if !space.world().spawn_areas.is_empty() {
             weights = [2, 8 * weights[1], weights[2], weights[3]];
         }
-        let (cells, arrivals, places, lows, candidates, queue, last) = Default::default();
-        Self { cells, arrivals, places, lows, candidates, queue, last, weights }
+        let world = space.world();
+        if world.resumes && !world.snapshots {
+            // Every vertex but the root and the last costs a replay from frame 0.
+            weights[3] = 4 * (weights[1] + weights[2]).max(weights[3]);
+        }
+        Self { weights, ..Self::default() }
     }
 
     pub fn choose(&mut self, space: &SearchSpace, rng: &mut Rng) -> Selection {
-        let lead = rng.random_bool(0.6).then(|| self.queue.pop()).flatten();
+        let selection = rng.random_bool(0.6).then(|| self.queue.pop()).flatten();
         let mut weights = self.weights;
         weights[0] = (weights[0] * SHALLOW_VERTICES / (SHALLOW_VERTICES + self.candidates.len() as u32)).max(2);
-        let lead = lead.or_else(|| self.descend(rng));
-        let lead = lead.or_else(|| match [0, 1, 2, 3].choose_weighted(rng, |&way| weights[way]) {
+        let selection = selection.or_else(|| self.descend(rng));
+        let selection = selection.or_else(|| match [0, 1, 2, 3].choose_weighted(rng, |&way| weights[way]) {
             Ok(1) => self.nearest(space, rng),
             Ok(2) => self.rare(rng),
             Ok(3) => self.last,
             _ => None,
         });
-        lead.unwrap_or(Selection { vertex: 0, focus: None, intent: Intent::Generate })
+        selection.unwrap_or(Selection { vertex: 0, focus: None, intent: Intent::Generate })
     }
 
     /// Goes on down a margin that has been falling.
@@ -115,12 +120,13 @@ impl Selector {
 
     /// As in Go-Explore: the less a cell has been seen and tried, the likelier.
     fn rare(&mut self, rng: &mut Rng) -> Option<Selection> {
-        let rivals = (0..TOURNAMENT.min(self.candidates.len())).map(|_| rng.random_range(0..self.candidates.len()));
-        let best = rivals
-            .min_by_key(|&rival| self.cells[&self.candidates[rival].cell] + 2 * self.candidates[rival].times_chosen)?;
-        let claim = &mut self.candidates[best];
-        claim.times_chosen += 1;
-        Some(Selection { vertex: claim.vertex, focus: Some(claim.focus), intent: Intent::Generate })
+        let entrants = (0..TOURNAMENT.min(self.candidates.len())).map(|_| rng.random_range(0..self.candidates.len()));
+        let best = entrants.min_by_key(|&entrant| {
+            self.cells[&self.candidates[entrant].cell] + 2 * self.candidates[entrant].times_chosen
+        })?;
+        let candidate = &mut self.candidates[best];
+        candidate.times_chosen += 1;
+        Some(Selection { vertex: candidate.vertex, focus: Some(candidate.focus), intent: Intent::Generate })
     }
 
     /// Takes note of a new vertex. `triggered_by` is the body whose doings ended its edge.
@@ -139,10 +145,10 @@ impl Selector {
             }
         }
         self.candidates.extend(rarest.map(|(_, cell, focus)| Candidate { vertex, focus, cell, times_chosen: 0 }));
-        let lead = |focus, intent| Selection { vertex, focus, intent };
-        self.last = Some(lead(triggered_by, Intent::Generate));
+        let selection = |focus, intent| Selection { vertex, focus, intent };
+        self.last = Some(selection(triggered_by, Intent::Generate));
         if let Some(track) = triggered_by.and_then(|body| scene.track(body)) {
-            self.queue.push(lead(triggered_by, Intent::Generate));
+            self.queue.push(selection(triggered_by, Intent::Generate));
             for &verb in space
                 .world()
                 .events
@@ -151,7 +157,7 @@ impl Selector {
             {
                 let tries =
                     self.count(FxBuildHasher.hash_one((verb, track.is_fixed, track.was.state, track.now.state)));
-                self.queue.extend((tries <= MAX_PROBES).then(|| lead(triggered_by, Intent::Probe(verb))));
+                self.queue.extend((tries <= MAX_PROBES).then(|| selection(triggered_by, Intent::Probe(verb))));
             }
         }
         self.queue.drain(..self.queue.len().saturating_sub(MAX_QUEUED));
@@ -165,7 +171,8 @@ impl Selector {
                 *low = Low { margin, vertex, events, tries_left: MAX_VARIATIONS };
             } else if margin == low.margin && events < low.events {
                 // With fewer events, more of the variations fall on the one that matters.
-                (low.vertex, low.events) = (vertex, events);
+                low.vertex = vertex;
+                low.events = events;
             }
         }
     }

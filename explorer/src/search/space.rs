@@ -1,12 +1,13 @@
 //! What the search works out once about a world.
 
+use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::{Coverage, Strategy};
-use crate::checks::{CheckConfig, Invariant};
-use crate::engine::{Frame, Rect, World};
+use crate::checks::{CheckConfig, CheckResults, Checker, Invariant};
+use crate::engine::{Checks, Frame, Rect, Runner, World};
 use crate::frames::Obstacle;
-use crate::scenario::{Name, Point, Verb};
+use crate::scenario::{Action, Name, Point, Verb};
 
 /// Gaps up to this many of the widest diameter are worth aiming at.
 const WIDEST_GAP_DIAMETERS: f64 = 4.0;
@@ -20,6 +21,8 @@ pub(crate) struct SearchSpace {
     pub coverage: Coverage,
     pub grain: f64,
     pub first_frame: Frame,
+    /// It has seen frame 0.
+    pub(super) root: Checker,
     /// The kinds that can be spawned.
     pub(super) mobile_kinds: Vec<usize>,
     pub(super) fixed_kinds: Vec<usize>,
@@ -27,7 +30,7 @@ pub(crate) struct SearchSpace {
     pub(super) landmarks: Vec<Point>,
     /// The names of the bodies of frame 0.
     pub initial_names: Vec<Name>,
-    pub(super) solids: Vec<Obstacle>,
+    pub solids: Vec<Obstacle>,
     pub(super) spawn_areas: Vec<Rect>,
     /// The radius and speed of a middling mobile kind.
     pub radius: f64,
@@ -39,8 +42,11 @@ pub(crate) struct SearchSpace {
 }
 
 impl SearchSpace {
-    pub fn new(config: CheckConfig, first_frame: Frame, strategy: Strategy) -> Self {
-        let world = config.world().clone();
+    /// `limits` go over the world's own.
+    pub fn new(runner: &mut Runner, limits: &Checks, strategy: Strategy) -> Result<Self> {
+        let (world, first_frame) = (runner.world().clone(), runner.first_frame()?);
+        let (config, mut root) = (CheckConfig::new(world.clone(), limits)?, Checker::default());
+        root.check(&config, &first_frame, &mut CheckResults::default()).context("frame 0")?;
         let can_spawn = |kind: &usize| world.takes(Verb::Spawn) && world.kinds[*kind].spawn;
         let (fixed_kinds, mobile_kinds) =
             (0..world.kinds.len()).filter(can_spawn).partition(|&kind| world.kinds[kind].is_fixed());
@@ -61,7 +67,8 @@ impl SearchSpace {
         let mut landmarks = landmarks(&world, &solids, &spawn_areas);
         landmarks.extend(gaps(&config, &solids));
         landmarks.extend(first_frame.bodies.iter().map(|body| body.at));
-        Self {
+        Ok(Self {
+            root,
             coverage: Coverage::new(&config.world_index, radius),
             grain: world.finest_step(),
             horizon_ticks: crossing_ticks
@@ -80,7 +87,7 @@ impl SearchSpace {
             spawn_areas,
             radius,
             speed,
-        }
+        })
     }
 
     /// The length of a long edge.
@@ -103,10 +110,21 @@ impl SearchSpace {
     }
 
     /// Whether the world line lets a body of `kind` be spawned at `at`.
-    pub fn allows_spawn(&self, kind: usize, at: Point) -> bool {
+    fn allows_spawn(&self, kind: usize, at: Point) -> bool {
         let world_index = &self.config.world_index;
         let is_dry = || world_index.terrain(world_index.kinds[kind].layer).room(at, self.grain) > self.grain * 1e-3;
         self.spawn_areas.iter().any(|area| area.contains(at)) && (world_index.world.relocates || is_dry())
+    }
+
+    /// Whether the search could have made `action`.
+    pub fn allows(&self, action: &Action) -> bool {
+        match action {
+            Action::Spawn { kind, at, .. } => {
+                self.world().kinds.get_index_of(kind).is_some_and(|kind| self.allows_spawn(kind, *at))
+            }
+            Action::Goto { to, .. } => self.world().bounds.contains(*to),
+            _ => true,
+        }
     }
 
     /// A place for a spawn at or just beside `wanted`, or else in the nearest spawn area.

@@ -6,9 +6,7 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::aim::{Anchor, Offset};
-use super::layout::Layout;
-use super::routine::Routine;
+use super::choices::{Anchor, Layout, Offset, Routine};
 use super::{Rng, SearchSpace};
 use crate::scenario::Verb;
 

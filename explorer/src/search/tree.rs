@@ -1,30 +1,26 @@
-//! One tree. A vertex is a world state with the checks' running state; an edge is a few events and
+//! One tree. A vertex is a world state, which the runner can get back to, with the checks' running state; an edge is a few events and
 //! some ticks of the engine's real step code.
 
 use std::rc::Rc;
 
-use anyhow::Result;
 use rand::SeedableRng;
+use rustc_hash::FxHashSet;
 
-use super::plan::Plan;
-use super::play::Played;
 use super::selector::Selector;
 use super::swarm::Swarm;
-use super::{Failure, Rng, SearchSpace, Strategy};
+use super::{Rng, SearchSpace};
 use crate::checks::{CheckResults, Checker};
-use crate::engine::{Engine, Snapshot};
-use crate::frames::Scene;
 use crate::scenario::{Event, Name, Point, Scenario};
 
-/// A tree stops adding vertices once they hold this many bodies, which bounds its memory.
-const MAX_HELD_BODIES: usize = 100_000;
+/// The edges of the smallest tree, and how many times that may double.
+const MIN_EDGES: u64 = 64;
+const MAX_DOUBLINGS: u32 = 7;
 
 pub(super) struct Vertex {
     /// The edge that ends here. The root has none.
     pub edge: Option<usize>,
     pub parent: usize,
     pub checker: Checker,
-    pub snapshot: Option<Snapshot>,
     /// That of the edge that ends here.
     pub swarm: Rc<Swarm>,
     pub has_waited: bool,
@@ -40,7 +36,7 @@ pub(crate) struct Edge {
     pub ticks: u32,
     /// Where the body that it is about started and ended.
     pub line: [Point; 2],
-    /// The invariant that it broke. Such an edge is never extended.
+    /// The invariant that it broke.
     pub broke: Option<Name>,
 }
 
@@ -49,7 +45,9 @@ pub(crate) struct Edge {
 pub(crate) struct TreeStats {
     pub results: CheckResults,
     pub edges: Vec<Edge>,
+    /// Those that were new to the tree, and all that the engine played for it.
     pub ticks: u64,
+    pub played_ticks: u64,
     pub events: u64,
     pub idle_events: u64,
 }
@@ -61,7 +59,9 @@ pub(crate) struct Tree<'a> {
     pub(super) swarm: Rc<Swarm>,
     pub(super) selector: Selector,
     pub(super) vertices: Vec<Vertex>,
-    held_bodies: usize,
+    pub(super) held_bodies: usize,
+    /// The symptoms that it has met. Edges play on past their repeats, so that one bug does not hide the rest.
+    pub(super) symptoms: FxHashSet<Name>,
     pub(super) failed_edges: usize,
     /// The engine did not come back to a vertex, so every edge is judged from frame 0.
     pub(super) is_unsteady: bool,
@@ -75,102 +75,43 @@ pub(crate) struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    /// `root` has seen frame 0.
-    pub fn new(space: &'a SearchSpace, root: &Checker, seed: u64, stream: u64) -> Self {
+    pub fn new(space: &'a SearchSpace, seed: u64, stream: u64) -> Self {
         let mut rng = Rng::seed_from_u64(seed);
         rng.set_stream(stream);
         let swarm = Rc::new(Swarm::uniform(space));
-        let vertices = vec![Vertex {
-            edge: None,
-            parent: 0,
-            checker: root.clone(),
-            snapshot: None,
-            swarm: swarm.clone(),
-            has_waited: false,
-        }];
-        let (selector, (held_bodies, failed_edges, is_unsteady, events, essential, stats)) =
-            (Selector::new(space, &mut rng), Default::default());
-        let eagerness = 1.0 + 8.0 / (stream as f64 + 1.0).powi(2);
+        let root =
+            Vertex { edge: None, parent: 0, checker: space.root.clone(), swarm: swarm.clone(), has_waited: false };
         Self {
             space,
+            selector: Selector::new(space, &mut rng),
             rng,
             swarm,
-            selector,
-            vertices,
-            held_bodies,
-            failed_edges,
-            is_unsteady,
-            events,
-            essential,
-            eagerness,
-            stats,
+            vertices: vec![root],
+            held_bodies: 0,
+            symptoms: FxHashSet::default(),
+            failed_edges: 0,
+            is_unsteady: false,
+            events: Vec::new(),
+            essential: Vec::new(),
+            eagerness: 1.0 + 8.0 / (stream as f64 + 1.0).powi(2),
+            stats: TreeStats::default(),
         }
-    }
-
-    /// Grows one edge, and gives what broke on it.
-    pub fn extend(&mut self, engine: &mut dyn Engine) -> Result<Vec<Failure>> {
-        let plan = self.plan();
-        let mut played = self.play(engine, &plan)?;
-        let (start, last_tick) = (self.vertices[plan.vertex].checker.scene.tick, played.last_tick());
-        let snapshot = engine.take_snapshot();
-        if played.run.results.violations.is_empty() {
-            if played.run.is_over && self.space.strategy == Strategy::Rrt {
-                self.learn_essential(engine, last_tick)?;
-            }
-            self.events.retain(|event| event.tick < last_tick);
-            self.compare_runs(engine, &mut played, last_tick.saturating_sub(start))?;
-        }
-        let Played { run, ticks, triggered_by, .. } = played;
-        let (scene, violations) = (&run.checker.scene, &run.results.violations);
-        let culprit = violations.first().and_then(|violation| violation.bodies.first().copied());
-        self.stats.results.absorb(&run.results);
-        self.stats.ticks += u64::from(last_tick.saturating_sub(start));
-        self.stats.events += run.events;
-        self.stats.idle_events += run.idle_events;
-        self.stats.edges.push(Edge {
-            parent: self.vertices[plan.vertex].edge,
-            events: self.events[plan.prefix.min(self.events.len())..].into(),
-            ticks: violations.first().map_or(last_tick, |violation| violation.tick),
-            line: self.line(&plan, scene, culprit.or(plan.focus)),
-            broke: violations.first().map(|violation| violation.invariant.clone()),
-        });
-        let scenario = || Scenario { ticks, ..self.last_scenario() };
-        let failures: Vec<_> =
-            violations.iter().map(|violation| Failure::new(scenario(), violation.clone(), scene)).collect();
-        self.failed_edges += usize::from(!failures.is_empty());
-        let can_go_on = failures.is_empty() && !run.is_over && last_tick < self.swarm.horizon_ticks;
-        if can_go_on && self.held_bodies < MAX_HELD_BODIES && self.space.strategy == Strategy::Rrt {
-            self.held_bodies += scene.tracks.len() + 4;
-            self.selector.note(self.space, self.vertices.len(), scene, triggered_by);
-            self.selector.note_margins(self.vertices.len(), self.events.len(), &run.results);
-            let edge = Some(self.stats.edges.len() - 1);
-            self.vertices.push(Vertex {
-                edge,
-                parent: plan.vertex,
-                checker: run.checker,
-                snapshot,
-                swarm: self.swarm.clone(),
-                has_waited: false,
-            });
-        }
-        Ok(failures)
     }
 
     /// The scenario of the last edge.
     pub fn last_scenario(&self) -> Scenario {
         let ticks = self.stats.edges.last().map_or(0, |edge| edge.ticks);
-        Scenario { engine: self.space.world().name.clone(), ticks, events: self.events.clone() }
+        let events = self.events.iter().filter(|event| event.tick < ticks).cloned().collect();
+        Scenario { engine: self.space.world().name.clone(), ticks, events }
     }
+}
 
-    fn line(&self, plan: &Plan, end: &Scene, focus: Option<i64>) -> [Point; 2] {
-        let newest = end.tracks.iter().rev().find(|track| !track.is_fixed);
-        let Some(track) = focus.and_then(|id| end.track(id)).or(newest) else {
-            return [self.space.world().bounds.centre(); 2];
-        };
-        let spawn = self.events.iter().find(|event| track.name.is_some() && event.action.body() == track.name.as_ref());
-        let spawned_at = spawn.and_then(|event| event.action.clone().place_mut().copied());
-        let start = self.vertices[plan.vertex].checker.scene.track(track.id).map(|track| track.now.at);
-        [start.or(spawned_at).unwrap_or(track.now.at), track.now.at]
-            .map(|at| if at.is_finite() { at } else { Point::ZERO })
+/// The edges of tree `number`, in Luby's sequence 1 1 2 1 1 2 4 … Small trees start afresh often, large
+/// ones go deep, and each size gets the same share of the time.
+pub(crate) fn tree_size(number: u64) -> u64 {
+    let mut place = number % ((2 << MAX_DOUBLINGS) - 1) + 1;
+    while !(place + 1).is_power_of_two() {
+        place -= (1 << place.ilog2()) - 1;
     }
+    MIN_EDGES << place.ilog2()
 }

@@ -1,14 +1,16 @@
 //! Takes out events and ticks.
 
 use anyhow::Result;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::Shrinker;
+use crate::checks::{RestorePoint, Violation};
 use crate::scenario::{Scenario, Verb};
 
 impl Scenario {
     /// Without the events in `places`, and without those about the bodies that they spawned.
-    pub(super) fn without(&self, places: std::ops::Range<usize>) -> Self {
+    pub(crate) fn without(&self, places: std::ops::Range<usize>) -> Self {
         let spawns = self.events[places.clone()].iter().filter(|event| event.action.verb() == Verb::Spawn);
         let unborn: FxHashSet<_> = spawns.filter_map(|event| event.action.body()).collect();
         let others = self.events[..places.start].iter().chain(&self.events[places.end..]);
@@ -17,7 +19,7 @@ impl Scenario {
     }
 }
 
-impl Shrinker<'_> {
+impl Shrinker<'_, '_> {
     /// Deletes runs of events, halving their length, until no single event can go.
     pub(super) fn delete_events(&mut self) -> Result<bool> {
         let before = self.best.scenario.events.len();
@@ -58,6 +60,9 @@ impl Shrinker<'_> {
 
     /// Finds the true tick of a crash or hang by bisection.
     pub(super) fn end_sooner(&mut self) -> Result<bool> {
+        if self.best.violation.has_exact_tick() {
+            return Ok(false);
+        }
         let (before, mut passes_at) = (self.best.scenario.ticks, self.best.violation.tick.saturating_sub(1));
         let mut guess = self.best.violation.tick;
         while guess < self.best.scenario.ticks {
@@ -67,6 +72,28 @@ impl Shrinker<'_> {
             guess = (passes_at + self.best.scenario.ticks).div_ceil(2);
         }
         Ok(self.best.scenario.ticks < before)
+    }
+
+    /// Saves and loads as early as it can, since the scenario must last until the load.
+    pub(super) fn restore_sooner(&mut self) -> Result<()> {
+        let Some(RestorePoint { save: latest, .. }) = self.best.violation.restore else { return Ok(()) };
+        let doubling = || std::iter::successors(Some(1_u32), |tick| tick.checked_mul(2));
+        for save in doubling().take_while(|&save| save < latest).chain([latest]) {
+            for load in doubling()
+                .step_by(2)
+                .map(|wait| save + wait)
+                .take_while(|&load| load < self.best.scenario.ticks)
+                .collect_vec()
+            {
+                let mut candidate = self.best.scenario.clone();
+                candidate.end_at(load);
+                let wanted = Violation { restore: Some(RestorePoint { save, load }), ..self.best.violation.clone() };
+                if self.attempt(candidate, &wanted)? {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Closes the wait before each event, whole or in part, moving the later events with it or not.
@@ -79,7 +106,9 @@ impl Shrinker<'_> {
                 let by = (event.tick - earlier.last().map_or(0, |event| event.tick)) / divisor;
                 let pulled = |count| {
                     let mut candidate = self.best.scenario.clone();
-                    candidate.events[place..].iter_mut().take(count).for_each(|event| event.tick -= by);
+                    for event in candidate.events[place..].iter_mut().take(count) {
+                        event.tick -= by;
+                    }
                     candidate
                 };
                 let (with_the_rest, alone) = (pulled(usize::MAX), pulled(1));

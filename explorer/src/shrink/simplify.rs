@@ -12,10 +12,12 @@ fn point_of(action: &mut Action) -> Option<&mut Point> {
     if action.place_mut().is_some() { action.place_mut() } else { action.vector_mut() }
 }
 
-impl Shrinker<'_> {
-    fn changed(&self, change: impl FnMut(&mut Action)) -> Scenario {
+impl Shrinker<'_, '_> {
+    fn changed(&self, mut change: impl FnMut(&mut Action)) -> Scenario {
         let mut candidate = self.best.scenario.clone();
-        candidate.events.iter_mut().map(|event| &mut event.action).for_each(change);
+        for event in &mut candidate.events {
+            change(&mut event.action);
+        }
         candidate
     }
 
@@ -28,19 +30,22 @@ impl Shrinker<'_> {
         let axes: [fn(&mut Point) -> &mut f64; 2] = [|point| &mut point.x, |point| &mut point.y];
         let mut has_rounded = false;
         for grain in grains.take(4) {
-            let all_at_once =
-                self.changed(|action| point_of(action).into_iter().for_each(|point| *point = point.snapped(grain)));
+            let all_at_once = self.changed(|action| {
+                if let Some(point) = point_of(action) {
+                    *point = point.snapped(grain);
+                }
+            });
             has_rounded |= self.attempt_plainer(all_at_once)?;
             for axis in axes {
                 let mut sizes = Vec::new();
                 self.changed(|action| sizes.extend(point_of(action).map(|point| axis(point).abs().to_bits())));
                 for size in sizes.into_iter().unique().map(f64::from_bits) {
-                    let round = |point: &mut Point| *axis(point) = *axis(&mut point.snapped(grain));
                     let candidate = self.changed(|action| {
-                        point_of(action)
-                            .into_iter()
-                            .filter(|point| axis(&mut { **point }).abs() == size)
-                            .for_each(round)
+                        if let Some(point) = point_of(action)
+                            && axis(point).abs() == size
+                        {
+                            *axis(point) = *axis(&mut point.snapped(grain));
+                        }
                     });
                     has_rounded |= self.attempt_plainer(candidate)?;
                 }
@@ -57,7 +62,7 @@ impl Shrinker<'_> {
             used.extend(if let Action::Spawn { kind, .. } = action { Some(kind.clone()) } else { None })
         });
         for old in used.into_iter().unique() {
-            // A fixed body may matter only for the mobile ones that it breeds.
+            // A fixed body may matter only for the mobile ones that it spawns.
             for is_fixed in [false, world.kinds[&old].is_fixed()].into_iter().dedup() {
                 let plain = world.kinds.iter().find(|(_, kind)| kind.spawn && kind.is_fixed() == is_fixed);
                 let Some((plain, _)) = plain else { continue };
@@ -81,7 +86,11 @@ impl Shrinker<'_> {
         let names: FxHashMap<Name, Name> =
             old_names.zip(letters.filter(|name| !initial_names.contains(name))).collect();
         let renamed = self.changed(|action| {
-            action.body_mut().into_iter().for_each(|body| *body = names.get(body).unwrap_or(body).clone());
+            if let Some(body) = action.body_mut()
+                && let Some(name) = names.get(body)
+            {
+                *body = name.clone();
+            }
         });
         self.attempt_by(renamed, self.best.scenario.ticks).map(drop)
     }

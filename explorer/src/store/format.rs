@@ -4,19 +4,19 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::scenario::{json, number};
 
 /// The version of findings and run records that this release writes.
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 const MAX_LINE_WIDTH: usize = 120;
 
-/// Looks at the version before anything else, since a newer file may differ in any way.
-pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
+/// The version of a file, and its content. Nothing else is parsed first, since a newer file may differ in any way.
+pub(super) fn read(path: &Path) -> Result<(u32, Vec<u8>)> {
     #[derive(Deserialize)]
     #[serde(expecting = "an object with a `format`")]
     struct Header {
@@ -31,9 +31,9 @@ pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
             "it has format {format}, from a newer Jostle; this one reads up to {FORMAT}, so upgrade"
         );
         ensure!(format > 0, "there is no format 0");
-        json::parse(&bytes)
+        Ok(format)
     };
-    parse().with_context(|| path.display().to_string())
+    Ok((parse().with_context(|| path.display().to_string())?, bytes))
 }
 
 /// JSON for people and diffs: whatever fits on a line stays on one, so an event is a line.

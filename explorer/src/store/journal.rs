@@ -9,13 +9,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{Reports, file_stem, json_files};
-use crate::engine::{Request, Subject};
-use crate::scenario::Scenario;
+use super::files::{file_stem, json_files};
+use super::folder::Reports;
+use crate::engine::Subject;
+use crate::scenario::{Event, Name, Scenario};
 
 pub(crate) struct Journal {
     file: File,
     pub path: PathBuf,
+    engine: Name,
     bytes: Vec<u8>,
 }
 
@@ -32,7 +34,7 @@ impl Journal {
             let (file, path) =
                 tempfile::Builder::new().prefix(&prefix(subject)).suffix(".json").tempfile_in(&folder)?.keep()?;
             file.lock()?;
-            Ok(Self { file, path, bytes: Vec::new() })
+            Ok(Self { file, path, engine: subject.name.clone(), bytes: Vec::new() })
         };
         create().with_context(|| format!("cannot write to {}", folder.display()))
     }
@@ -44,17 +46,16 @@ impl Journal {
         let adopt = |path: PathBuf| {
             let scenario = Scenario::read(&path).ok();
             let file = File::options().write(true).open(&path).ok().filter(|file| file.try_lock().is_ok())?;
-            Some((Self { file, path, bytes: Vec::new() }, scenario))
+            Some((Self { file, path, engine: subject.name.clone(), bytes: Vec::new() }, scenario))
         };
         Ok(paths.filter(|path| file_stem(path).starts_with(&prefix)).filter_map(adopt).collect())
     }
 
     /// Overwrites the last entry in place, which is quick enough to do before every edge.
-    pub fn write(&mut self, request: Request) -> Result<()> {
+    pub fn write(&mut self, events: &[Event], ticks: u32) -> Result<()> {
         let last_length = self.bytes.len();
         self.bytes.clear();
-        let Request { engine, events, ticks, .. } = request;
-        serde_json::to_writer(&mut self.bytes, &Entry { engine, ticks, events })?;
+        serde_json::to_writer(&mut self.bytes, &Entry { engine: &self.engine, ticks, events })?;
         let length = self.bytes.len();
         self.bytes.resize(length.max(last_length), b' ');
         let written = self.file.rewind().and_then(|()| self.file.write_all(&self.bytes));
@@ -73,5 +74,5 @@ impl Journal {
 struct Entry<'a> {
     engine: &'a str,
     ticks: u32,
-    events: &'a [crate::scenario::Event],
+    events: &'a [Event],
 }

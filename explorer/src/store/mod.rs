@@ -1,22 +1,34 @@
 //! The reports folder: findings, run records, trees and scenarios in flight.
 
+mod files;
 mod finding;
+mod finding_set;
+mod fold;
 mod folder;
 mod format;
 mod journal;
+mod latest;
+#[cfg(feature = "cli")]
 mod merge;
+mod migrate;
+mod names;
 mod record;
 mod recording;
+mod shard;
 mod tree;
 
+#[cfg(feature = "cli")]
+pub(crate) use files::json_files;
+pub(crate) use files::{file_stem, write_atomically};
 pub use finding::{Finding, Status};
-pub(crate) use folder::{Reports, file_stem, json_files, short_hash, slug, write_atomically};
-pub(crate) use format::pretty;
+pub(crate) use finding_set::{Arrival, FindingSet};
+pub(crate) use folder::Reports;
+pub(crate) use format::{VERSION, pretty};
 pub(crate) use journal::Journal;
-pub(crate) use merge::merge;
-pub(crate) use record::{Canary, FuzzRun};
-pub use record::{Record, Shard, WorldRun};
+pub(crate) use latest::{Latest, last_with_shards};
+pub(crate) use record::{Canary, Claim, FuzzRun, Record, WorldRun};
 pub(crate) use recording::Recording;
+pub use shard::Shard;
 pub(crate) use tree::{TreeHead, TreeLog};
-
-pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+#[cfg(feature = "cli")]
+pub(crate) use {merge::merge, names::short_hash};

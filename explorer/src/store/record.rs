@@ -1,28 +1,27 @@
 //! What one run did. While the run goes on, its record is also its checkpoint.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::str::FromStr;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use itertools::Itertools;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::folder::write_durably;
-use super::format::{self, FORMAT};
-use super::{Reports, VERSION, json_files, pretty};
-use crate::checks::Tallies;
+use super::files::{file_stem, json_files, write_durably};
+use super::folder::Reports;
+use super::format::{self, FORMAT, VERSION, pretty};
+use super::shard::Shard;
+use crate::checks::{Tallies, is_zero};
 use crate::engine::Subject;
-use crate::scenario::Name;
+use crate::scenario::{Name, json};
 
 /// The content of a file in `runs/`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Record {
+pub(crate) struct Record {
     format: u32,
     /// The name of its file.
     pub id: String,
@@ -37,30 +36,44 @@ pub struct Record {
     /// Its share of the seed's trees.
     pub shard: Shard,
     #[schemars(with = "String")]
-    pub(crate) started: Timestamp,
+    pub started: Timestamp,
     /// Time spent so far.
     pub seconds: f64,
     /// The time that it was given, counted as `seconds` is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) budget_seconds: Option<f64>,
+    pub budget_seconds: Option<f64>,
     /// It came to its end, or was interrupted and wound up.
     pub complete: bool,
+    /// It was interrupted before its time or its edges were used up.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cut_short: bool,
+    /// A hash of a campaign's options. Only a command with the same ones goes on with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub options: Option<String>,
     /// One for each engine that it tested.
     pub worlds: Vec<WorldRun>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) fuzz: Vec<FuzzRun>,
+    pub fuzz: Vec<FuzzRun>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) canary: Option<Canary>,
+    pub canary: Option<Canary>,
     /// What a campaign could not run, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
+    /// The ids of the findings that it saved or reopened.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub opened: BTreeSet<String>,
+    /// What failed in a replay that could not be saved as a finding, such as one with other options.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failures: Vec<String>,
+    /// What kept it from doing its job.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<String>,
 }
 
 /// What a run did on one engine.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct WorldRun {
+pub(crate) struct WorldRun {
     /// The engine and its options.
     pub engine: Subject,
     /// Time spent on it.
@@ -72,6 +85,21 @@ pub struct WorldRun {
     pub edges: u64,
     /// Ticks judged.
     pub ticks: u64,
+    /// Ticks that the engine played for those, with the replays and second runs but without the shrinking.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub played_ticks: u64,
+    /// Ticks that it played to shrink and explain failures.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub triage_ticks: u64,
+    /// Steps in which a body moved. Only a search counts them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moves: Option<u64>,
+    /// Failures that fitted no finding, and were not shrunk since the run had failed already.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unexamined: u64,
+    /// How often its process was killed from outside, or was too slow, and a new one took over.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub lost_processes: u64,
     /// Events sent.
     pub events: u64,
     /// Those that the engine refused, or that made no body.
@@ -81,13 +109,13 @@ pub struct WorldRun {
     /// The findings that it met, by id, with their counts.
     pub findings: BTreeMap<String, u64>,
     /// Where the search goes on.
-    pub(crate) next_tree: u64,
+    pub next_tree: u64,
     /// It is being searched in the rig's own process, so it is to blame if that dies.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) in_process: bool,
+    pub in_process: bool,
     /// It hung or aborted there, and runs in processes of its own from then on.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) isolated: bool,
+    pub isolated: bool,
 }
 
 /// What a campaign did on one fuzz target.
@@ -111,86 +139,114 @@ pub(crate) struct Canary {
     pub seconds: f64,
 }
 
-/// One of `count` disjoint shares of a seed's trees, written `I/N`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "String", into = "String")]
-pub struct Shard {
-    index: u32,
-    count: u32,
+/// Shows that a run is alive, until it is dropped or its process ends.
+pub(crate) struct Claim {
+    path: PathBuf,
+    _file: File,
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        // One that is left behind is not locked, which says the same.
+        let _ = fs::remove_file(&self.path);
+    }
 }
 
 impl Record {
-    pub(crate) fn new(id: String, command: &str, seed: u64, shard: Shard) -> Self {
+    pub fn new(command: &str, seed: u64, shard: Shard) -> Self {
         let head = Command::new("git").args(["rev-parse", "HEAD"]).output().ok().filter(|head| head.status.success());
-        let commit = head.map(|head| String::from_utf8_lossy(&head.stdout).trim().to_owned());
-        let (seconds, budget_seconds, complete, worlds, fuzz, canary, left_out) = Default::default();
-        let (command, version, started) = (command.into(), VERSION.into(), Timestamp::now());
+        let started = Timestamp::now();
         Self {
             format: FORMAT,
-            id,
-            command,
-            version,
-            commit,
+            // It sorts by time, and is unique across machines.
+            id: format!("{}-{:08x}", started.strftime("%Y%m%d-%H%M%S"), random_bits()),
+            command: command.into(),
+            version: VERSION.into(),
+            commit: head.map(|head| String::from_utf8_lossy(&head.stdout).trim().to_owned()),
             seed,
             shard,
             started,
-            seconds,
-            budget_seconds,
-            complete,
-            worlds,
-            fuzz,
-            canary,
-            left_out,
+            seconds: 0.0,
+            budget_seconds: None,
+            complete: false,
+            cut_short: false,
+            options: None,
+            worlds: Vec::new(),
+            fuzz: Vec::new(),
+            canary: None,
+            left_out: Vec::new(),
+            opened: BTreeSet::new(),
+            failures: Vec::new(),
+            errors: Vec::new(),
         }
     }
 
-    /// Sorts by time, and is unique across machines.
-    pub(crate) fn new_id() -> String {
-        format!("{}-{:08x}", Timestamp::now().strftime("%Y%m%d-%H%M%S"), random_bits())
-    }
-
     /// Short enough to type.
-    pub(crate) fn new_seed() -> u64 {
+    pub fn new_seed() -> u64 {
         random_bits().into()
     }
 
     /// Reads a run record of this or any earlier release.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let record = format::read(path.as_ref())?;
-        Ok(Self { id: super::file_stem(path.as_ref()), ..record })
+    pub fn read(path: &Path) -> Result<Self> {
+        let record = json::parse(&format::read(path)?.1).with_context(|| path.display().to_string())?;
+        Ok(Self { format: FORMAT, id: file_stem(path), ..record })
     }
 
-    pub(crate) fn path(reports: &Reports, id: &str) -> PathBuf {
+    /// A folder's records from the oldest, and why the others cannot be read.
+    pub fn read_all(reports: &Reports) -> Result<(Vec<Self>, Vec<String>)> {
+        let paths = json_files(&reports.root.join("runs"))?;
+        let (mut records, errors): (Vec<_>, Vec<_>) = paths.iter().map(|path| Self::read(path)).partition_result();
+        records.sort_by(|a, b| (a.started, &a.id).cmp(&(b.started, &b.id)));
+        Ok((records, errors.iter().map(|error| format!("{error:#}")).collect()))
+    }
+
+    pub fn path(reports: &Reports, id: &str) -> PathBuf {
         reports.root.join("runs").join(format!("{id}.json"))
     }
 
-    pub(crate) fn paths(reports: &Reports) -> Result<Vec<PathBuf>> {
-        json_files(&reports.root.join("runs"))
-    }
-
-    pub(crate) fn save(&self, reports: &Reports) -> Result<()> {
+    pub fn save(&self, reports: &Reports) -> Result<()> {
         write_durably(&Self::path(reports, &self.id), pretty(self).as_bytes())
     }
 
-    /// Fails while another process holds the result. The claim ends with that process.
-    pub(crate) fn claim(&self, reports: &Reports) -> Result<File> {
-        let path = reports.root.join("running").join(format!("{}.lock", self.id));
+    /// Fails while another process holds the result.
+    pub fn claim(&self, reports: &Reports) -> Result<Claim> {
+        let path = self.claim_path(reports);
         let claim = || -> Result<File> {
-            std::fs::create_dir_all(reports.root.join("running"))?;
+            fs::create_dir_all(reports.root.join("running"))?;
             let file = File::create(&path)?;
             Ok(file.try_lock().map(|()| file)?)
         };
-        claim().with_context(|| format!("cannot lock {}", path.display()))
+        Ok(Claim { _file: claim().with_context(|| format!("cannot lock {}", path.display()))?, path })
     }
 
-    pub(crate) fn leave_out(&mut self, what: String) {
+    pub fn is_running(&self, reports: &Reports) -> bool {
+        !self.complete && File::open(self.claim_path(reports)).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
+    fn claim_path(&self, reports: &Reports) -> PathBuf {
+        reports.root.join("running").join(format!("{}.lock", self.id))
+    }
+
+    /// Whether the two are the same run, or shards of one.
+    pub fn is_of_same_run(&self, other: &Self) -> bool {
+        let run = |record: &Self| (record.command.clone(), record.seed, record.shard.count);
+        self.id == other.id || self.shard.count > 1 && run(self) == run(other)
+    }
+
+    pub fn add_error(&mut self, error: String) {
+        if !self.errors.contains(&error) {
+            self.errors.push(error);
+        }
+    }
+
+    pub fn leave_out(&mut self, what: String) {
         if !self.left_out.contains(&what) {
             self.left_out.push(what);
         }
     }
 
     /// The place of `engine` in `worlds`, which is added if it is new.
-    pub(crate) fn world(&mut self, engine: &Subject) -> usize {
+    pub fn world(&mut self, engine: &Subject) -> usize {
         self.worlds.iter().position(|world| world.engine.key() == engine.key()).unwrap_or_else(|| {
             self.worlds.push(WorldRun { engine: engine.clone(), ..WorldRun::default() });
             self.worlds.len() - 1
@@ -198,14 +254,9 @@ impl Record {
     }
 
     /// The ids of the findings that it met.
-    pub(crate) fn findings(&self) -> BTreeSet<&String> {
+    pub fn findings(&self) -> BTreeSet<&String> {
         let explored = self.worlds.iter().flat_map(|world| world.findings.keys());
         explored.chain(self.fuzz.iter().flat_map(|target| &target.findings)).collect()
-    }
-
-    /// What a finding's counts are filed under. A run that is repeated counts once.
-    pub(crate) fn count_key(&self) -> String {
-        if self.shard.count == 1 { self.seed.to_string() } else { format!("{} {}", self.seed, self.shard) }
     }
 }
 
@@ -215,53 +266,7 @@ fn random_bits() -> u32 {
 }
 
 impl WorldRun {
-    pub(crate) fn is_mostly_idle(&self) -> bool {
+    pub fn is_mostly_idle(&self) -> bool {
         self.idle_events > self.events / 2
-    }
-}
-
-impl Shard {
-    /// The random stream of this shard's tree `number`.
-    pub(crate) fn stream(self, number: u64) -> u64 {
-        number * u64::from(self.count) + u64::from(self.index % self.count)
-    }
-}
-
-impl Default for Shard {
-    fn default() -> Self {
-        Self { index: 1, count: 1 }
-    }
-}
-
-impl FromStr for Shard {
-    type Err = anyhow::Error;
-
-    /// Schedulers count from 0 or from 1, and either way the shards cover every tree once.
-    fn from_str(text: &str) -> Result<Self> {
-        let parts =
-            text.split_once('/').and_then(|(index, count)| index.trim().parse().ok().zip(count.trim().parse().ok()));
-        let (index, count) = parts.context("a shard is I/N, such as 2/8")?;
-        ensure!(count > 0 && index <= count, "in I/N, N is at least 1 and I is at most N");
-        Ok(Self { index, count })
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}/{}", self.index, self.count)
-    }
-}
-
-impl TryFrom<String> for Shard {
-    type Error = anyhow::Error;
-
-    fn try_from(text: String) -> Result<Self> {
-        text.parse()
-    }
-}
-
-impl From<Shard> for String {
-    fn from(shard: Shard) -> Self {
-        shard.to_string()
     }
 }

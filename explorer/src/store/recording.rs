@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use sha2::{Digest, Sha256};
 
-use super::{Reports, write_atomically};
+use super::files::write_atomically;
+use super::folder::Reports;
 use crate::engine::{Frame, World, line};
 use crate::frames::Trace;
 
@@ -15,7 +16,7 @@ use crate::frames::Trace;
 const MAX_KEPT_BYTES: usize = 32 << 20;
 
 /// A trace, and a second one for a failure across runs.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Recording {
     traces: [Vec<u8>; 2],
     hash: Sha256,

@@ -10,7 +10,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Reports, write_atomically};
+use super::files::write_atomically;
+use super::folder::Reports;
+use super::names::short_hash;
 use crate::engine::{Body, Subject, World};
 use crate::search::{CoverageMap, Edge, SearchSpace};
 
@@ -54,7 +56,9 @@ impl TreeHead {
 
     /// Deletes the files of the run that it heads, and nothing else.
     fn delete_chunks(&self, folder: &Path) {
-        self.chunk_names().for_each(|name| _ = fs::remove_file(folder.join(name)));
+        for name in self.chunk_names() {
+            fs::remove_file(folder.join(name)).ok();
+        }
     }
 
     fn chunk_names(&self) -> impl Iterator<Item = String> {
@@ -62,12 +66,12 @@ impl TreeHead {
     }
 
     fn chunk_name(&self, part: &str, chunk: usize) -> String {
-        format!("{part}-{}-{chunk}.js", super::short_hash(&self.run))
+        format!("{part}-{}-{chunk}.js", short_hash(&self.run))
     }
 
     fn save(&self, folder: &Path) -> Result<()> {
         let mut head = serde_json::to_value(self)?;
-        head["key"] = super::short_hash(&self.run).into();
+        head["key"] = short_hash(&self.run).into();
         write_atomically(&folder.join("head.js"), format!("tree.head({head})").as_bytes())
     }
 
@@ -78,7 +82,9 @@ impl TreeHead {
         if old.as_ref().is_some_and(|old| (&old.run, old.chunks) >= (&self.run, self.chunks)) {
             return Ok(());
         }
-        old.inspect(|old| old.delete_chunks(&folder));
+        if let Some(old) = old {
+            old.delete_chunks(&folder);
+        }
         for name in self.chunk_names() {
             let bytes =
                 fs::read(from.join(&name)).with_context(|| format!("cannot read {name} in {}", from.display()))?;
@@ -94,24 +100,19 @@ impl TreeLog {
     }
 
     /// Goes on with the tree of this run, or replaces that of another.
-    pub fn open(
-        reports: &Reports,
-        run: &str,
-        engine: &Subject,
-        space: &SearchSpace,
-        standing: &[Body],
-        most_edges: u64,
-    ) -> Result<Self> {
+    pub fn open(reports: &Reports, run: &str, engine: &Subject, space: &SearchSpace, most_edges: u64) -> Result<Self> {
         let folder = Self::folder(reports, engine);
         let head = match TreeHead::read(&folder) {
             Some(head) if head.run == run => TreeHead { is_growing: true, ..head },
             old => {
-                old.inspect(|old| old.delete_chunks(&folder));
+                if let Some(old) = old {
+                    old.delete_chunks(&folder);
+                }
                 TreeHead {
                     run: run.into(),
                     engine: engine.clone(),
                     world: space.world().clone(),
-                    standing: standing.into(),
+                    standing: space.first_frame.bodies.clone(),
                     coverage: space.coverage.blank(&space.config.world_index),
                     chunks: 0,
                     kept_edges: 0,
@@ -131,7 +132,9 @@ impl TreeLog {
         let mut is_kept: Vec<_> =
             (0..).zip(&edges).map(|(place, edge)| place < room || takes_failures && edge.broke.is_some()).collect();
         for (place, edge) in edges.iter().enumerate().rev() {
-            edge.parent.into_iter().for_each(|parent| is_kept[parent] |= is_kept[place]);
+            if let Some(parent) = edge.parent {
+                is_kept[parent] |= is_kept[place];
+            }
         }
         let mut places = Vec::new();
         for (edge, is_kept) in edges.into_iter().zip(is_kept) {

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use jostle::{Action, Catalog, Frame, Kind, Mirror, Name, Point, Simulation, Source, Verb, World};
+use jostle::{Action, Catalog, Frame, Kind, Mirror, Name, Point, Simulation, Source, State, Verb, World};
 
 const VICES: [&str; 11] =
     ["none", "panics", "aborts", "hangs", "drifts", "leans", "forgets", "sorts", "chatters", "nameless", "overdraws"];
@@ -40,6 +40,9 @@ impl Simulation for Unruly {
 
     fn step(&mut self) {
         assert!(!self.does("panics"), "the flock is too large");
+        for (at, _) in &mut self.birds {
+            at.x *= 0.99;
+        }
         match self.vice {
             _ if self.birds.len() < 2 => {}
             "aborts" => std::process::abort(),
@@ -56,7 +59,9 @@ impl Simulation for Unruly {
     fn show(&self, frame: &mut Frame) {
         for (id, (at, name)) in (0..).zip(&self.birds) {
             let body = frame.body(id, "bird", *at);
-            (body.name, body.hp) = (name.clone(), Some(self.mood));
+            body.name = name.clone();
+            body.hp = Some(self.mood);
+            body.state = Some(State::Forced);
         }
         frame.margin("solvent", if self.does("overdraws") { -1.0 } else { 1.0 });
     }

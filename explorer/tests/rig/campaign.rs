@@ -1,35 +1,33 @@
 //! A campaign covers every world, loses nothing when it is stopped, and merges in any order.
 
 use std::process::{Child, Stdio};
-use std::thread::sleep;
-use std::time::Duration;
-
-use jostle::Record;
 
 use super::*;
 
-fn records(desk: &Desk) -> Vec<Record> {
-    files_in(desk.path("reports/runs")).iter().map(|path| Record::read(path).unwrap()).collect()
+const LONG: &str = "campaign arena --fault no-separation --edges 9000 -j1";
+
+fn edges(record: &Value) -> Vec<u64> {
+    record["worlds"].as_array().unwrap().iter().map(|world| world["edges"].as_u64().unwrap()).collect()
 }
 
-/// A long campaign that has saved a finding and a checkpoint.
+/// A campaign that has saved a finding and a checkpoint.
 fn under_way(desk: &Desk) -> Child {
-    let mut command = desk.command(&format!("{} campaign --fault no-separation --for 1h -j1", quoted(JOSTLE)));
+    let mut command = desk.command(&format!("{} {LONG}", quoted(JOSTLE)));
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    while desk.findings("reports").is_empty() || records(desk)[0].worlds.iter().all(|world| world.edges == 0) {
+    wait_until(|| {
         assert!(child.try_wait().unwrap().is_none());
-        sleep(Duration::from_millis(20));
-    }
+        !desk.findings("reports").is_empty() && edges(&desk.records("reports")[0]).iter().any(|&edges| edges > 0)
+    });
     child
 }
 
 #[test]
-fn it_covers_every_world_flies_a_canary_and_says_what_it_left_out() {
+fn it_covers_every_world_finds_a_canary_and_says_what_it_left_out() {
     let desk = Desk::new();
     desk.jostle("campaign --edges 300 --seed 1")
         .is(0, "canary arena +no-separation: found")
         .is(0, "left out: the fuzz targets");
-    assert_eq!(records(&desk)[0].worlds.iter().map(|world| world.edges).collect::<Vec<_>>(), [100; 3]);
+    assert_eq!(edges(&desk.records("reports")[0]), [100; 3]);
     assert!(desk.findings("reports").is_empty() && !desk.findings("reports/canary").is_empty());
 }
 
@@ -40,22 +38,28 @@ fn after_a_kill_it_goes_on_from_its_checkpoint() {
     child.kill().unwrap();
     // The pipe closes once every process of the run is gone.
     child.wait_with_output().unwrap();
-    let killed = records(&desk).remove(0);
-    assert!(!killed.complete);
-    let edges = killed.worlds[0].edges + 50;
-    desk.jostle(&format!("campaign --fault no-separation --edges {edges}")).is(1, "going on with the campaign");
-    let [resumed] = &records(&desk)[..] else { panic!("a second record") };
-    assert_eq!((resumed.seed, resumed.worlds[0].edges, resumed.complete), (killed.seed, edges, true));
+    let killed = desk.records("reports").remove(0);
+    assert_eq!(killed["complete"], false);
+    desk.jostle("report").is(2, "did not finish");
+    let other = desk.jostle("campaign arena --fault no-separation --edges 100").is(1, "");
+    assert!(!other.err.contains("going on"));
+    desk.jostle(LONG).is(1, "going on with the campaign");
+    let [resumed, _] = &desk.records("reports")[..] else { panic!("a third record") };
+    assert_eq!((&resumed["seed"], edges(resumed), &resumed["complete"]), (&killed["seed"], vec![9000], &true.into()));
 }
 
 #[cfg(unix)]
 #[test]
-fn sigterm_ends_it_with_a_complete_report() {
+fn sigterm_ends_it_with_a_report_and_the_same_command_goes_on() {
     let desk = Desk::new();
     let child = under_way(&desk);
     desk.run(&format!("sh -c 'kill {}'", child.id())).is(0, "");
     assert_eq!(child.wait_with_output().unwrap().status.code(), Some(1));
-    assert!(records(&desk)[0].complete && desk.read("reports/index.html").contains("stacking"));
+    assert!(
+        desk.read("reports/index.html").contains("cut short") && desk.read("reports/index.html").contains("stacking")
+    );
+    desk.jostle(LONG).is(1, "going on with the campaign");
+    assert!(!desk.read("reports/index.html").contains("cut short"));
 }
 
 #[test]
@@ -68,12 +72,11 @@ fn shards_merge_the_same_in_any_order_and_any_number_of_times() {
         .is(1, "");
     }
     assert_ne!(desk.findings("1")[0].scenario, desk.findings("2")[0].scenario);
-    for line in ["1 2 3 --reports a", "3 1 --reports b", "2 b 3 2 --reports c"] {
-        desk.jostle(&format!("merge {line}")).is(0, "");
-    }
+    desk.jostle("merge 1 2 3 --reports a").is(1, "new finding");
+    desk.jostle("merge 3 1 --reports b").is(2, "shard 2/3 is missing");
+    desk.jostle("merge 2 b 3 2 --reports c").is(1, "new finding");
     assert_eq!(desk.findings("a"), desk.findings("c"));
-    let count = |reports| desk.findings(reports).iter().map(|finding| finding.count).sum::<u64>();
-    assert_eq!(count("a"), count("1") + count("2") + count("3"));
+    assert_eq!(desk.records("c").len(), 3);
 }
 
 #[test]
@@ -87,6 +90,6 @@ fn two_runs_may_share_a_folder() {
             });
         }
     });
-    assert_eq!(records(&desk).len(), 2);
-    assert!(desk.findings("reports").iter().any(|finding| finding.counts.len() == 2));
+    assert_eq!(desk.records("reports").len(), 2);
+    assert_eq!(desk.findings("reports").len(), 1);
 }

@@ -20,7 +20,7 @@ fn planted_faults_are_found_shrunk_and_replayed() {
 #[test]
 fn every_planted_fault_has_a_scenario_that_fails_only_with_it() {
     let (desk, folder) = (Desk::new(), checkout().join("explorer/tests/faults"));
-    let listed: serde_json::Value = serde_json::from_str(&desk.jostle("list faults --json").out).unwrap();
+    let listed: Value = serde_json::from_str(&desk.jostle("list faults --json").out).unwrap();
     for fault in listed["faults"].as_array().unwrap().iter().map(|fault| fault["name"].as_str().unwrap()) {
         desk.write("shown.json", fs::read(folder.join(format!("{fault}.json"))).unwrap());
         assert_eq!(Finding::read(desk.path("shown.json")).unwrap().engine.faults, [fault]);
@@ -66,10 +66,13 @@ fn no_event_of_a_finding_can_go() {
     for finding in desk.findings("reports") {
         for place in 0..finding.scenario.events.len() {
             let mut less = finding.scenario.clone();
-            less.events.remove(place);
+            let gone = serde_json::to_value(less.events.remove(place)).unwrap();
+            less.events
+                .retain(|event| gone["do"] != "spawn" || serde_json::to_value(event).unwrap()["body"] != gone["name"]);
             let said = desk
                 .write("less.json", serde_json::to_string(&less).unwrap())
                 .jostle("run less.json --fault parity-only");
+            assert!(said.status < 2, "{}", said.err);
             assert!(!said.err.contains(&format!("{}:", finding.violation.invariant)), "{less:?}");
         }
     }

@@ -98,6 +98,18 @@ fn a_trace_with_a_gap_a_repeat_or_a_cut_end_says_so() {
 }
 
 #[test]
+fn a_frame_behind_log_text_and_a_near_miss_in_the_world_line_are_refused() {
+    let desk = Desk::new();
+    let clean = trace(&desk);
+    desk.write("t.jsonl", clean.replace("{\"tick\":40,", "INFO:root:{\"tick\":40,"))
+        .jostle("check t.jsonl")
+        .is(2, "line 42: frame 40 is behind other text");
+    desk.write("t.jsonl", clean.replace("\"solids\"", "\"Solids\""))
+        .jostle("check t.jsonl")
+        .is(2, "unknown field `Solids`; the nearest is `solids`");
+}
+
+#[test]
 fn limits_may_be_saved_in_any_usual_way_and_a_slip_is_named() {
     let desk = Desk::new();
     desk.write("t.jsonl", trace(&desk));

@@ -3,15 +3,15 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jostle::{
-    Action, Catalog, Explorer, Focus, Frame, FuzzTarget, Kind, Options, Point, Simulation, Source, Status, Strategy,
-    Verb, World,
+    Action, CancelToken, Catalog, Event, Explorer, Focus, Frame, FuzzTarget, Kind, Options, Point, Scenario,
+    Simulation, Source, State, Status, Strategy, Verb, World,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::*;
 
-/// It cannot be cloned. Unless it is careful, it puts a crate on top of another.
+/// It cannot be cloned. Unless it is careful, it puts a crate on top of another. The first crate rolls.
 struct Depot {
     is_careful: bool,
     crates: Vec<Point>,
@@ -26,15 +26,23 @@ impl Simulation for Depot {
 
     fn apply(&mut self, action: &Action) -> bool {
         let Action::Spawn { at, .. } = *action else { return false };
-        let fits = !self.is_careful || self.crates.iter().all(|other| other.distance(at) > 0.0002);
-        self.crates.extend(fits.then_some(at));
-        fits
+        let is_free = |at: &Point| !self.is_careful || self.crates.iter().all(|other| other.distance(*at) > 0.0002);
+        let shelves = (1..30).flat_map(|x| (1..20).map(move |y| Point::new(x.into(), y.into()) * 0.0002));
+        let place = [at].into_iter().chain(shelves).find(is_free);
+        self.crates.extend(place);
+        place.is_some()
     }
 
-    fn step(&mut self) {}
+    fn step(&mut self) {
+        if let [alone] = &mut self.crates[..] {
+            alone.x *= 0.999;
+        }
+    }
 
     fn show(&self, frame: &mut Frame) {
-        (0..).zip(&self.crates).for_each(|(id, &at)| _ = frame.body(id, "crate", at));
+        for (id, &at) in (0..).zip(&self.crates) {
+            frame.body(id, "crate", at).state = Some(State::Forced);
+        }
     }
 }
 
@@ -88,7 +96,31 @@ fn a_finding_becomes_a_fuzz_input_and_a_raw_artifact_replays() {
     let input = sound.input(&desk.findings("first")[0].scenario);
     assert!(sound.judge(&sound.scenario(&input), true).unwrap().is_empty());
     desk.write("arena/crash-1", input).jostle("replay arena/crash-1 --fault no-separation").is(1, "stacking");
-    assert!(desk.findings("reports")[0].fuzz_input.is_some());
+    assert!(serde_json::to_value(&desk.findings("reports")[0]).unwrap()["fuzz_input"].is_string());
+}
+
+#[test]
+fn a_scenario_is_judged_whole_in_whatever_order_its_events_are_listed() {
+    let (desk, mut options) = (Desk::new(), Options::default());
+    options.faults.push("no-separation".into());
+    let source = Catalog::built_in().open("arena", &options).unwrap();
+    let mut target = FuzzTarget::new(source, Focus::All, desk.path("reports")).unwrap();
+    let spawn = |tick, x| Event {
+        tick,
+        action: Action::Spawn { kind: "knight".into(), team: 0, at: [x, -5000].into(), name: None },
+    };
+    let scenario =
+        Scenario { engine: "arena".into(), ticks: 40, events: vec![spawn(30, 0), spawn(0, 4000), spawn(0, 4000)] };
+    assert_eq!(target.judge(&scenario, false).unwrap()[0].invariant, "stacking");
+}
+
+#[test]
+fn a_cancelled_search_is_no_pass() {
+    let (desk, token) = (Desk::new(), CancelToken::default());
+    token.cancel();
+    let explorer = Explorer::new(Catalog::built_in().open("arena", &Options::default()).unwrap());
+    let error = explorer.cancel_token(token).reports(desk.path("reports")).run().unwrap_err();
+    assert!(error.to_string().contains("nothing was checked"), "{error}");
 }
 
 /// Its own invariant breaks only if a body is put within a hair of one unmarked point.
@@ -119,7 +151,8 @@ impl Simulation for Needle {
 fn a_falling_margin_leads_the_search_to_what_chance_would_miss() {
     let finds = |strategy| {
         let (desk, explorer) = (Desk::new(), Explorer::new(Source::simulation(|| Needle(200.0))).strategy(strategy));
-        !explorer.seed(1).edges(10_000).stop_at_first().reports(desk.path("reports")).run().unwrap().is_clean()
+        let outcome = explorer.seed(1).edges(10_000).stop_at_first().reports(desk.path("reports")).run();
+        outcome.is_ok_and(|outcome| !outcome.is_clean())
     };
     assert_eq!([Strategy::Rrt, Strategy::Random].map(finds), [true, false]);
 }

@@ -6,8 +6,11 @@ mod docs;
 mod explore;
 mod input;
 mod library;
+mod lifecycle;
+mod live;
 mod outside;
 mod pages;
+mod statuses;
 mod stored;
 
 use std::fs;
@@ -15,6 +18,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use jostle::Finding;
+use serde_json::Value;
 use tempfile::TempDir;
 
 const JOSTLE: &str = env!("CARGO_BIN_EXE_jostle");
@@ -37,6 +41,22 @@ fn checkout() -> &'static Path {
 /// `cargo test` builds the examples beside the command.
 fn example(name: &str) -> String {
     quoted(&Path::new(JOSTLE).with_file_name("examples").join(name).display().to_string())
+}
+
+/// The options that run the engine `ghosts` with these arguments.
+fn ghosts(arguments: &str) -> String {
+    format!("--exec {}", quoted(&format!("{} {arguments}", example("ghosts"))))
+}
+
+#[track_caller]
+fn wait_until(mut is_so: impl FnMut() -> bool) {
+    for _ in 0..6000 {
+        if is_so() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    panic!("it never happened");
 }
 
 fn quoted(word: &str) -> String {
@@ -89,6 +109,39 @@ impl Desk {
 
     fn findings(&self, reports: &str) -> Vec<Finding> {
         files_in(self.path(reports).join("findings")).iter().map(|path| Finding::read(path).unwrap()).collect()
+    }
+
+    /// The run records of `reports`, from the oldest.
+    fn records(&self, reports: &str) -> Vec<Value> {
+        let read = |path: &PathBuf| serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap();
+        let mut records: Vec<_> = files_in(self.path(reports).join("runs")).iter().map(read).collect();
+        records.sort_by_key(|record| record["started"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap());
+        records
+    }
+
+    /// A short search of `ghosts`, with seed 1 unless `more` gives another.
+    fn explore(&self, arguments: &str, more: &str) -> Said {
+        let seed = if more.contains("--seed") { "" } else { "--seed 1" };
+        self.jostle(&format!("explore -j1 --edges 300 {seed} {more} {}", ghosts(arguments)))
+    }
+
+    fn replay(&self, arguments: &str) -> Said {
+        self.jostle(&format!("replay {}", ghosts(arguments)))
+    }
+
+    /// Holds the terminal, the dashboard, the summary and JUnit to the exit status.
+    #[track_caller]
+    fn assert_outputs_agree(&self, said: &Said) {
+        let is_headline = |line: &&str| ["Passed: ", "Failed: "].iter().any(|word| line.starts_with(word));
+        let headline = said.out.lines().rfind(is_headline).unwrap_or_else(|| panic!("{}{}", said.out, said.err));
+        assert_eq!(headline.starts_with("Passed"), said.status == 0, "{headline}");
+        let plain =
+            headline.split(|letter: char| !letter.is_alphanumeric() && !" :;,".contains(letter)).next().unwrap();
+        for page in ["reports/index.html", "reports/summary.md"] {
+            assert!(self.read(page).replace('\\', "").contains(plain), "{page} lacks `{plain}`");
+        }
+        let junit = self.read("reports/junit.xml");
+        assert_eq!(junit.contains("<failure") || junit.contains("<error"), said.status != 0, "{headline}");
     }
 }
 

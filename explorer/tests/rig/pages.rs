@@ -10,7 +10,7 @@ fn a_run_writes_the_dashboard_junit_and_the_step_summary() {
     assert_eq!(desk.read("step.md"), desk.read("reports/summary.md"));
     let xml = desk.read("reports/junit.xml");
     let stacking = xml.split("<testcase").find(|case| case.starts_with(" name=\"stacking\"")).unwrap();
-    assert!(stacking.contains("<failure") && xml.matches("<failure").count() == 1);
+    assert!(stacking.contains("<failure") && xml.matches("<failure").count() == 2, "`overlap` follows");
     desk.jostle("explore tanks --seed 1 --edges 10").is(0, "not exercised:");
     assert!(desk.read("reports/junit.xml").contains("<skipped message=\"not exercised\""));
 }
@@ -24,7 +24,7 @@ fn markup_in_names_stays_text() {
         let text = desk.read(&file).replace("knight", markup).replace("\"arena\"", &format!("{markup:?}"));
         desk.write(&file, text.replace("\"a\"", &format!("\"a{markup}\"")).replace("[\"no-separation\"]", "[]"));
     }
-    desk.jostle("report").is(0, "Failed");
+    desk.jostle("report").is(1, "Failed");
     for file in ["index.html", "junit.xml", "summary.md", &format!("pages/{id}.html"), &format!("pages/{id}.svg")] {
         let text = desk.read(&format!("reports/{file}"));
         assert!(text.contains("&lt;img") && !text.contains("<img src=x"), "{file}");

@@ -1,7 +1,6 @@
 //! What users stored opens whole in every later release, and no file is harmed or passed in silence.
 
-use jostle::{Record, Scenario};
-use serde_json::Value;
+use jostle::Scenario;
 
 use super::*;
 
@@ -21,10 +20,14 @@ fn holds(written: &Value, stored: &Value) -> bool {
 fn files_of_every_format_open_whole() {
     for folder in fs::read_dir(checkout().join("explorer/tests/formats")).unwrap().map(|entry| entry.unwrap().path()) {
         let [finding, scenario, run] = ["finding.json", "scenario.json", "run.json"].map(|name| folder.join(name));
+        // A merge reads a record, and writes it again.
+        let (desk, id) =
+            (Desk::new(), serde_json::from_slice::<Value>(&fs::read(&run).unwrap()).unwrap()["id"].clone());
+        desk.write(&format!("old/runs/{}.json", id.as_str().unwrap()), fs::read(&run).unwrap()).jostle("merge old");
         for (written, path) in [
             (serde_json::to_value(Finding::read(&finding).unwrap()), &finding),
             (serde_json::to_value(Scenario::read(&scenario).unwrap()), &scenario),
-            (serde_json::to_value(Record::read(&run).unwrap()), &run),
+            (Ok(desk.records("reports").remove(0)), &run),
         ] {
             assert!(holds(&written.unwrap(), &serde_json::from_slice(&fs::read(path).unwrap()).unwrap()), "{path:?}");
         }
@@ -34,14 +37,17 @@ fn files_of_every_format_open_whole() {
 
 #[test]
 fn a_newer_or_damaged_file_is_reported_and_left_alone_while_the_rest_replay() {
-    for (text, cause) in [(r#"{"format": 2, "story": []}"#, "from a newer Jostle"), (r#"{"format": 1, "inv"#, "line 1")]
-    {
+    for (text, cause) in [
+        (r#"{"format": 99, "story": []}"#, "from a newer Jostle"),
+        (r#"{"format": 1, "inv"#, "line 1"),
+        ("{\n<<<<<<< HEAD\n=======\n>>>>>>> main\n}", "line 2 is a conflict marker"),
+    ] {
         let desk = Desk::new();
         desk.jostle(PLANTED).is(1, "");
         desk.write("reports/findings/a.json", text);
         desk.jostle("replay reports --fault none").is(2, "a.json").is(2, cause).is(2, "passes");
         desk.jostle("mark known reports").is(2, cause);
-        desk.jostle("report").is(2, "Failed: 1 file that cannot be read");
+        desk.jostle("report").is(2, "Failed: ").is(2, "a.json");
         assert_eq!(desk.read("reports/findings/a.json"), text);
     }
 }
@@ -49,9 +55,10 @@ fn a_newer_or_damaged_file_is_reported_and_left_alone_while_the_rest_replay() {
 #[test]
 fn a_finding_with_only_the_required_fields_replays_and_keeps_the_users_own() {
     let desk = Desk::new();
-    let text = r#"{"format": 1, "invariant": "stuck", "tick": 5, "message": "It stuck.", "ticket": "AB-7", "scenario": {"engine": "arena", "ticks": 5}}"#;
+    let text = r#"{"format": 1, "invariant": "stuck", "tick": 5, "message": "It stuck.", "ticket": "AB-7", "id": 7, "scenario": {"engine": "arena", "ticks": 50, "events": [{"tick": 0, "do": "spawn", "kind": "knight", "at": [0, -5000]}]}}"#;
     desk.write("reports/findings/a.json", text).jostle("replay").is(0, "fixed");
-    assert!(desk.read("reports/findings/a.json").contains("AB-7"));
+    let stored: Value = serde_json::from_str(&desk.read("reports/findings/a.json")).unwrap();
+    assert_eq!([&stored["ticket"], &stored["my_id"]], [&Value::from("AB-7"), &7.into()]);
 }
 
 #[test]

@@ -82,7 +82,9 @@ impl Ground {
     }
 
     pub fn remove(&mut self, id: BodyId) {
-        self.discs.iter_mut().for_each(|discs| discs.retain(|disc| disc.id != id));
+        for discs in self.discs.iter_mut() {
+            discs.retain(|disc| disc.id != id);
+        }
         self.narrows.retain(|narrows| narrows.disc != id && narrows.other != Obstacle::Disc(id));
     }
 

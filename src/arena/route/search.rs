@@ -61,7 +61,11 @@ impl Search {
             }
             let bridge = from.bridge.or(leg.bridge);
             match trip.blocker(from.at, leg.to) {
-                Some(obstacles) => obstacles.into_iter().for_each(|obstacle| self.learn(&trip, obstacle)),
+                Some(obstacles) => {
+                    for obstacle in obstacles {
+                        self.learn(&trip, obstacle);
+                    }
+                }
                 None if leg.to == trip.to => return Some(Way { corner: from.first, bridge }),
                 None => {
                     let first = from.first.or(Some(leg.to));
@@ -81,7 +85,9 @@ impl Search {
         let from = self.reached.len();
         self.reached.push(point);
         self.offer(trip, from, trip.to);
-        (0..self.known.len()).for_each(|number| self.offer_corners(trip, from, self.known[number].1));
+        for number in 0..self.known.len() {
+            self.offer_corners(trip, from, self.known[number].1);
+        }
     }
 
     fn learn(&mut self, trip: &Trip, obstacle: Obstacle) {
@@ -97,14 +103,21 @@ impl Search {
         };
         if let Some(shape) = shape {
             self.known.push((obstacle, shape));
-            (0..self.reached.len()).for_each(|from| self.offer_corners(trip, from, shape));
+            for from in 0..self.reached.len() {
+                self.offer_corners(trip, from, shape);
+            }
         }
     }
 
     /// A shortest way meets a disc only at the two corners where the sides in view end.
     fn offer_corners(&mut self, trip: &Trip, from: usize, shape: Shape) {
         let disc = match shape {
-            Shape::Water(rect) => return rect.corners().into_iter().for_each(|to| self.offer(trip, from, to)),
+            Shape::Water(rect) => {
+                for to in rect.corners() {
+                    self.offer(trip, from, to);
+                }
+                return;
+            }
             Shape::Round(disc) => disc,
         };
         let offset = self.reached[from].at - disc.at;

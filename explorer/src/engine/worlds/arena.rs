@@ -143,7 +143,8 @@ impl Match {
     #[cold]
     fn introduce(&self, body: &arena::Body, frame: &mut Frame) {
         let shown = frame.body(body.id().0.into(), self.kinds[body.kind().index()].clone(), Point::ZERO);
-        (shown.name, shown.team) = (self.names.of(body.id().0), Some(body.team().index() as u32));
+        shown.name = self.names.of(body.id().0);
+        shown.team = Some(body.team().index() as u32);
     }
 
     fn spawn(&mut self, kind: &str, team: u32, at: Point, name: Option<&Name>) -> Option<()> {

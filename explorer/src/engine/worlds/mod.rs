@@ -8,10 +8,17 @@ use jostle_engine::{Fault, Faults};
 use rustc_hash::FxHashMap;
 
 use super::catalog::Entry;
-use super::{Data, Options, Rect, Simulation, Source};
+use super::{Catalog, Data, Options, Rect, Simulation, Source};
 use crate::scenario::{Name, Point};
 
-pub(super) fn entries() -> Vec<Entry> {
+impl Catalog {
+    /// Jostle's own worlds.
+    pub fn built_in() -> Self {
+        Self { entries: entries() }
+    }
+}
+
+fn entries() -> Vec<Entry> {
     let entry = |name: &str, summary, step_symbol, open: fn(&Options, Faults) -> anyhow::Result<Source>| {
         let faults = Fault::ALL.iter().filter(|fault| fault.world() == name);
         let is_on = |options: &Options, fault: &Fault| options.faults.iter().any(|name| name == fault.name());

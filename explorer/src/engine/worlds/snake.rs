@@ -110,7 +110,8 @@ impl Simulation for Pit {
             for (&cell, id) in snake.cells.iter().zip(snake.id.0..) {
                 let kind = if id == snake.id.0 { self.kinds[member.kind].0.clone() } else { SEGMENT };
                 let body = frame.body(id.into(), kind, Point::from_engine(cell));
-                (body.name, body.state) = (self.names.of(id), Some(member.state));
+                body.name = self.names.of(id);
+                body.state = Some(member.state);
             }
         }
         if !self.members.is_empty() {
@@ -123,7 +124,9 @@ impl Simulation for Pit {
             frame.margin("cell-held-once", verdict(cells.is_sorted_by(|a, b| a < b)));
             frame.margin("energy-kept", verdict(self.members.iter().all(|member| member.has_kept_energy)));
         }
-        self.margins.iter().for_each(|&(invariant, margin)| frame.margin(invariant, margin));
+        for &(invariant, margin) in self.margins.iter() {
+            frame.margin(invariant, margin);
+        }
     }
 
     fn snapshot(&self) -> Option<Self> {
@@ -172,7 +175,9 @@ impl Pit {
     fn strike(&mut self, id: Id, end: usize) -> Option<()> {
         let before = self.grid.snake(id).filter(|snake| end < snake.cells.len())?.clone();
         let mut held: FxHashSet<_> = self.held_cells().collect();
-        before.cells.range(..=end).for_each(|cell| _ = held.remove(cell));
+        for cell in before.cells.range(..=end) {
+            held.remove(cell);
+        }
         let result = self.grid.strike(id, end);
         let after = self.grid.snake(id)?.clone();
         if let Ok(Strike { steps, .. }) | Err(Abort::NoSavings { steps } | Abort::Blocked { steps, .. }) = result {

@@ -125,7 +125,9 @@ impl Simulation for Drive {
 }
 
 fn lowest(frame: &mut Frame, invariant: &'static str, margins: impl Iterator<Item = f64>) {
-    margins.reduce(f64::min).into_iter().for_each(|margin| frame.margin(invariant, margin));
+    if let Some(margin) = margins.reduce(f64::min) {
+        frame.margin(invariant, margin);
+    }
 }
 
 fn distance(a: &Tank, b: &Tank) -> f64 {

@@ -11,13 +11,13 @@ use crate::engine::{Frame, Kind, Request};
 use crate::scenario::{Action, Event, Scenario, Verb};
 
 /// How long before the failure a new start is tried.
-const LEADS_TICKS: [u32; 7] = [1, 4, 12, 30, 70, 130, 230];
+const LEAD_TICKS: [u32; 7] = [1, 4, 12, 30, 70, 130, 230];
 
 /// A scenario this short is left to the other passes.
 const SHORT_TICKS: u32 = 40;
 
-impl Shrinker<'_> {
-    pub(super) fn restage(&mut self) -> Result<bool> {
+impl Shrinker<'_, '_> {
+    pub(super) fn restart(&mut self) -> Result<bool> {
         let old = self.best.clone();
         let (ticks, count, fixed) = (old.scenario.ticks, old.scenario.events.len(), self.fixed_spawns());
         if !old.violation.has_exact_tick()
@@ -26,20 +26,20 @@ impl Shrinker<'_> {
         {
             return Ok(false);
         }
-        let (mut frames, request) = (Vec::new(), Request::new(&old.scenario.engine, &old.scenario.events, ticks));
-        self.engine.play(request, &mut |frame| {
-            frames.extend((frame.tick == 0 || LEADS_TICKS.contains(&(ticks - frame.tick))).then(|| frame.clone()));
+        let (mut frames, request) = (Vec::new(), Request::new(&old.scenario.events, ticks));
+        self.reproducer.runner.play(request, &mut |frame| {
+            frames.extend((frame.tick == 0 || LEAD_TICKS.contains(&(ticks - frame.tick))).then(|| frame.clone()));
             ControlFlow::Continue(())
         })?;
         for frame in frames.iter().skip(1).rev() {
             let candidate = self.starting_at(&old.scenario, &frames[0], frame);
             // A clock that was running toward a limit starts again.
             let latest =
-                ticks.min(ticks - frame.tick + self.space.config.limits.stuck_ticks as u32) + super::LATENESS_TICKS;
+                ticks.min(ticks - frame.tick + self.space.config.limits.stuck_ticks as u32) + super::MAX_DELAY_TICKS;
             if candidate.events.len() <= 2 * count + 8 && self.attempt_by(candidate, latest)? {
                 self.delete_events()?;
                 let (new_ticks, new_count) = (self.best.scenario.ticks, self.best.scenario.events.len());
-                // Rid of a fixed body that only bred the others, it joins the plain cases of its bug.
+                // Rid of a fixed body that only spawned the others, it joins the plain cases of its bug.
                 let is_plainer = fixed > 0 && self.fixed_spawns() == 0 && new_count <= count + 1;
                 if is_plainer || new_count < count || new_count == count && new_ticks < ticks - ticks / 4 {
                     return Ok(true);
@@ -64,8 +64,8 @@ impl Shrinker<'_> {
     fn starting_at(&self, old: &Scenario, first: &Frame, frame: &Frame) -> Scenario {
         let (space, world) = (self.space, self.space.world());
         let is_in = |frame: &Frame, id| frame.bodies.iter().any(|body| body.id == id);
-        let fallen = first.bodies.iter().filter(|body| !is_in(frame, body.id) && world.takes(Verb::Remove));
-        let mut actions: Vec<_> = fallen.filter_map(|body| Some(Action::Remove { body: body.name.clone()? })).collect();
+        let gone = first.bodies.iter().filter(|body| !is_in(frame, body.id) && world.takes(Verb::Remove));
+        let mut actions: Vec<_> = gone.filter_map(|body| Some(Action::Remove { body: body.name.clone()? })).collect();
         let mut names = first.names();
         for body in frame.bodies.iter().filter(|body| !is_in(first, body.id)) {
             let name = body.name.clone().unwrap_or_else(|| format_smolstr!("born{}-{}", frame.tick, body.id));

@@ -1,0 +1,56 @@
+//! Reads a scenario or a finding, and starts the engine that it is for.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::options::{EngineOptions, LimitsOption, log_to_terminal};
+use super::signals::cancel_on_signals;
+use crate::checks::CheckConfig;
+use crate::engine::{Catalog, Runner, Source};
+use crate::scenario::{Scenario, json};
+use crate::store::Finding;
+
+/// A scenario that its engine has admitted.
+pub(super) struct Loaded {
+    pub scenario: Scenario,
+    pub source: Source,
+    pub runner: Runner,
+    pub config: CheckConfig,
+    /// The frame that a finding fails on, or else the last.
+    pub tick: u32,
+}
+
+impl EngineOptions {
+    pub fn load(&self, catalog: &Catalog, path: &Path, limits: &LimitsOption) -> Result<Loaded> {
+        let bytes = json::read_bytes(path)?;
+        let is_finding = json::parse::<Peek>(&bytes).is_ok_and(|peek| peek.format.is_some());
+        let finding = is_finding.then(|| Finding::read(path)).transpose()?;
+        let place = || path.display().to_string();
+        let mut scenario = finding
+            .as_ref()
+            .map_or_else(|| json::parse(&bytes), |finding| Ok(finding.scenario.clone()))
+            .with_context(place)?;
+        let options = finding.as_ref().map_or(self.setup.options(), |finding| self.options_for(finding));
+        let mut source = self.source_with(catalog, &scenario.engine, &options).with_context(place)?;
+        source.log = log_to_terminal();
+        for note in &source.notes {
+            remark!("note: {note}");
+        }
+        // An engine in this process cannot be stopped in the middle of a tick, so a signal is left to end it all.
+        if self.exec.is_some() {
+            source.cancel = cancel_on_signals();
+        }
+        let mut runner = source.start()?;
+        let initial_names = runner.first_frame()?.names();
+        runner.world().admit(&mut scenario, &initial_names).with_context(place)?;
+        let tick = finding.as_ref().map_or(scenario.ticks, |finding| finding.violation.tick.min(scenario.ticks));
+        let limits = limits.read()?.or(finding.map(|finding| finding.limits)).unwrap_or_default();
+        Ok(Loaded { config: CheckConfig::new(runner.world().clone(), &limits)?, scenario, source, runner, tick })
+    }
+}
+
+#[derive(serde::Deserialize)]
+struct Peek {
+    format: Option<serde::de::IgnoredAny>,
+}

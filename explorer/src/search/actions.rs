@@ -1,0 +1,87 @@
+//! Makes one event of each verb.
+
+use rand::RngExt;
+use rand::seq::IteratorRandom;
+use smol_str::format_smolstr;
+
+use super::generator::{Generator, Target};
+use crate::scenario::{Action, Name, Point, Verb};
+
+impl Generator<'_> {
+    /// Does `verb` to the focus, here and now. A spawn lands on it.
+    pub fn probe(&mut self, verb: Verb) -> Option<()> {
+        let actor = self.actors.iter().find(|actor| actor.id == self.focus)?.clone();
+        let (kind, team) = (self.often_fixed_kind()?, self.team());
+        if verb == Verb::Spawn { self.spawn(kind, team, actor.at, None) } else { self.act_on(&actor, verb, None) }
+    }
+
+    pub fn remove(&mut self, body: Name) {
+        if !self.essential.contains(&body) {
+            self.actors.retain(|other| other.name.as_ref() != Some(&body));
+            self.add(Action::Remove { body });
+        }
+    }
+
+    pub fn act_on(&mut self, actor: &Target, verb: Verb, point: Option<Point>) -> Option<()> {
+        let (body, point) = (actor.name.clone()?, point.unwrap_or_else(|| self.aim(actor.radius)));
+        match verb {
+            Verb::Spawn => {}
+            Verb::Remove => self.remove(body),
+            Verb::Goto | Verb::Steer => self.send(actor, verb, point),
+            Verb::Push => {
+                let line = self.space.world().between(actor.at, point);
+                let longest = (16.0 * actor.radius).min(self.space.world().bounds.size().length() / 2.0);
+                let way = if line == Point::ZERO || self.rng.random_bool(0.4) { self.direction() } else { line.unit() };
+                let lands_on_point = line.length() < longest && self.rng.random();
+                let by = if lands_on_point { line } else { way * self.scale(longest / 64.0, longest) };
+                self.add(Action::Push { body, by: by.snapped(self.space.grain) });
+            }
+            Verb::Act => {
+                let (action, &[least, most]) = self.space.world().actions.iter().choose(self.rng)?;
+                let inner = least
+                    + if self.is_aimed() {
+                        self.scale(1.0, most - least + 2.0) - 1.0
+                    } else {
+                        self.rng.random_range(0.0..=most - least)
+                    };
+                let inner = if least.fract() == 0.0 && most.fract() == 0.0 && most - least > 1.0 {
+                    inner.floor()
+                } else {
+                    inner
+                };
+                let value = self.pick(&[least, most, inner, inner, inner, inner, inner, inner])?.min(most);
+                self.add(Action::Act { body, action: action.clone(), value });
+            }
+        }
+        Some(())
+    }
+
+    /// Orders a body to `point`, or steers it that way.
+    fn send(&mut self, actor: &Target, verb: Verb, point: Point) {
+        let (Some(body), world) = (actor.name.clone(), self.space.world()) else { return };
+        let line = world.between(actor.at, point).snapped(self.space.grain);
+        self.add(match verb {
+            Verb::Goto => Action::Goto { body, to: self.space.snapped_into(world.bounds, point) },
+            _ => Action::Steer { body, toward: line },
+        });
+    }
+
+    /// Spawns a body, and sends it to `goal` or somewhere, if the world has a way to.
+    pub fn spawn(&mut self, kind: usize, team: u32, wanted: Point, goal: Option<Point>) -> Option<()> {
+        let at = self.can_spawn().then(|| self.space.spawn_point(kind, wanted))??;
+        let mut names = (&mut self.unused_numbers).map(|number| format_smolstr!("b{number}"));
+        let name = names.find(|name| !self.space.initial_names.contains(name));
+        let facts = &self.space.config.world_index.kinds[kind];
+        let actor =
+            Target { id: None, name: name.clone(), at, goal, radius: facts.radius, team, is_fixed: facts.speed == 0.0 };
+        self.add(Action::Spawn { kind: facts.name.clone(), team, at, name });
+        let order =
+            self.swarm.verbs.iter().copied().filter(|verb| matches!(verb, Verb::Goto | Verb::Steer)).choose(self.rng);
+        if let Some(verb) = order.filter(|_| !actor.is_fixed) {
+            let goal = goal.unwrap_or_else(|| self.aim(actor.radius));
+            self.send(&actor, verb, goal);
+        }
+        self.actors.push(actor);
+        Some(())
+    }
+}
