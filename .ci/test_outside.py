@@ -111,3 +111,20 @@ def test_an_adapter_keeps_the_protocol_and_its_findings_replay(tmp_path, name):
     found = json.loads(jostle(tmp_path, f"explore {adapter(name)} --seed 1 --edges 300 --first --json", 1))["findings"]
     assert {each["finding"]["invariant"] for each in found}.isdisjoint({"crash", "hang", "determinism"})
     assert "still fails" in jostle(tmp_path, f"replay {adapter(name)}", 1)
+
+
+@pytest.mark.parametrize("name", ["pymunk", "jupedsim"])
+def test_an_adapter_with_shapes_or_a_floor_keeps_the_protocol(tmp_path, name):
+    jostle(tmp_path, f"doctor {adapter(name)}", 0)
+
+
+def test_twenty_people_leave_through_one_door(tmp_path):
+    events = []
+    for number in range(20):
+        name, row, column = f"p{number}", number // 5, number % 5
+        events.append({"tick": 0, "do": "spawn", "kind": "person", "at": [4.6 + 0.7 * row, 1.9 + column], "name": name})
+        events.append({"tick": 0, "do": "goto", "body": name, "to": [13.2 - 0.9 * (3 - row), 0.6 + 0.9 * column]})
+    (tmp_path / "leave.json").write_text(json.dumps({"ticks": 4000, "events": events}))
+    last = json.loads(jostle(tmp_path, f"run leave.json {adapter('jupedsim')}", 0).splitlines()[-1])
+    assert len(last["bodies"]) == 20
+    assert all(body["at"][0] > 8.3 for body in last["bodies"])

@@ -63,6 +63,7 @@ faults! {
     SpawnDance "tanks" "spawn-dance" "Tanks under half a tile apart shuffle at random, further each tick",
     CornerGap "tanks" "corner-gap" "Only the end of a step is checked, so a tank slips between two corners",
     CornerBounce "tanks" "corner-bounce" "A fast tank that meets two walls in one tick goes into the second",
+    NoAboutTurn "tanks" "no-about-turn" "A tank that is steered to its rear does not turn",
     UnsweptDash "snake" "unswept-dash" "A dash checks only the cell where it lands",
     SweepIgnoresSelf "snake" "sweep-ignores-self" "A dash may cross the snake's own tail",
     FlatHeuristic "snake" "flat-heuristic" "The heuristic of the route ignores wrapping",

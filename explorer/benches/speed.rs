@@ -17,6 +17,7 @@ use jostle_engine::tanks::{self, Tanks};
 use jostle_engine::{Point, Vector};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use serde_json::json;
 
 const KINDS: [&str; 7] = ["knight", "archer", "skeleton", "goblin", "giant", "pekka", "minion"];
 
@@ -84,7 +85,7 @@ impl Server {
 
     /// The troops in each frame from `from` on.
     fn ask(&mut self, events: &[Event], ticks: u32, from: u32) -> Vec<usize> {
-        let request = serde_json::json!({"ticks": ticks, "from": from, "events": events}).to_string() + "\n";
+        let request = json!({"ticks": ticks, "from": from, "events": events}).to_string() + "\n";
         self.child.stdin.as_mut().expect("it has pipes").write_all(request.as_bytes()).expect("the engine lives");
         let frames = self.lines.by_ref().map_while(Result::ok).take_while(|line| !line.starts_with("{\"end\""));
         frames.map(|frame| frame.matches("\"id\"").count() - frame.matches("tower\"").count()).collect()
@@ -124,11 +125,11 @@ fn roomy_battle(folder: &std::path::Path, bodies: u32) -> Result<(Arc<Rules>, Sc
     let times = (f64::from(bodies) / 300.0).sqrt();
     let ([width, height], pairs) = ([8400.0, 15400.0].map(|half| (half * times) as i32), times as i32);
     let bridges: Vec<_> = (0..2 * pairs)
-        .map(|place| serde_json::json!({"x": (2 * place + 1) * width / (2 * pairs) - width, "width": 2400}))
+        .map(|place| json!({"x": (2 * place + 1) * width / (2 * pairs) - width, "width": 2400}))
         .collect();
     std::fs::write(
         folder.join("arena.json"),
-        serde_json::json!({"half_width": width, "half_height": height, "bridges": bridges}).to_string(),
+        json!({"half_width": width, "half_height": height, "bridges": bridges}).to_string(),
     )?;
     Ok((Rules::load(folder)?, battle(bodies, [width, height], 0, 200)))
 }
@@ -160,6 +161,34 @@ fn checks(folder: &std::path::Path) -> Result<()> {
     );
     let arena = play(&rules, &Scenario { ticks: 100, ..scenario }).0;
     println!("a snapshot of it: {:.0} ns", timed(20, || (0..1000).for_each(|_| _ = black_box(arena.clone()))) * 1e6);
+    Ok(())
+}
+
+/// A trace among `count` pillars at one density, in which 10 bodies walk away from their goals 40 pillars off.
+fn among_pillars(count: u32) -> String {
+    let side = f64::from(count).sqrt().ceil() as u32;
+    let pillar = |number: u32| {
+        let [x, y] = [number % side * 6, number / side * 6];
+        if number.is_multiple_of(2) { json!({"circle": [x, y, 1]}) } else { json!({"rect": [x, y, x + 1, y + 1]}) }
+    };
+    let solids: Vec<_> = (0..count).map(pillar).collect();
+    let kinds = json!({"walker": {"radius": 0.5, "speed": 0.2}});
+    let world =
+        json!({"world": {"name": "pillars", "bounds": [-9, -9, side * 6, side * 6], "solids": solids, "kinds": kinds}});
+    let frame = |tick: u32| {
+        let body = |id: u32| json!({"id": id, "kind": "walker", "at": [130.0 - 0.2 * f64::from(tick), 3 + 6 * id], "goal": [369, 63 + 6 * id]});
+        json!({"tick": tick, "bodies": (0..10).map(body).collect::<Vec<_>>()})
+    };
+    [world].into_iter().chain((0..400).map(frame)).map(|line| format!("{line}\n")).collect()
+}
+
+fn solids() -> Result<()> {
+    let traces = [5000, 50_000].map(among_pillars);
+    let check = |number: usize| jostle::check(std::io::Cursor::new(traces[number].clone()), &Default::default());
+    let [few, many] = timed_in_turn(3, |number| drop(black_box(check(number))));
+    let detour = check(1)?.invariants["detour"];
+    let (unjudged, times) = (detour.given_up + detour.excused, many / few);
+    println!("5,000 solids: {few:.2} s, 50,000: {many:.2} s, {times:.1} times, with {unjudged} paths not judged");
     Ok(())
 }
 
@@ -199,6 +228,7 @@ fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
     scale(folder.path())?;
     checks(folder.path())?;
+    solids()?;
     sixteen_tanks();
     strike(folder.path())?;
     std::env::args().skip(1).filter(|argument| argument != "--bench").try_for_each(|peer| race(&peer))

@@ -35,11 +35,13 @@ def serve(world: Json, start: Callable[[], Run]) -> None:
         for tick in range(first if resumes else 0, request["ticks"] + 1):
             if tick >= first:
                 print(json.dumps({"tick": tick, "bodies": run.bodies(), "refused": refused}))
+            if tick == request["ticks"]:
+                break
             refused = []
             while place < len(events) and events[place]["tick"] == tick:
                 if not run.apply(events[place]):
                     refused.append(place)
                 place += 1
-            if tick < request["ticks"] and not run.step():
+            if not run.step():
                 break
         print('{"end": true}', flush=True)

@@ -26,8 +26,8 @@ mod store;
 pub use checks::{Judgement, Tallies, Tally, Violation, check};
 pub use drive::{COUNTERS, Explorer, FuzzTarget, Outcome};
 pub use engine::{
-    Body, CancelToken, Catalog, Check, Checks, Data, Frame, Kind, Mirror, Options, Rect, Shape, Simulation, Solid,
-    Source, State, Subject, Variant, World,
+    Body, BodyShape, CancelToken, Catalog, Check, Checks, Data, Detail, Expectation, Frame, Kind, Mirror, Options,
+    Rect, Region, Shape, Simulation, Solid, Source, SpawnArea, State, Subject, Variant, World,
 };
 pub use error::{Error, Result};
 pub use explain::Explanation;

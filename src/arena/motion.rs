@@ -121,7 +121,7 @@ impl Body {
         }
         let walks = self.state == State::Moving && self.exit.is_none();
         match mover.filter(|_| walks) {
-            Some(_) if self.patience.shoulders => {
+            Some(mover) if self.patience.shoulders && mover.shoulders => {
                 self.plan.slack = 0;
                 return (self.heading.times(self.speed.max(self.radius / 10)), 0);
             }

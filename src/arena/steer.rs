@@ -27,6 +27,10 @@ pub(super) struct Mover {
     stands: bool,
     /// It waits behind a troop that stands and fights, which is no jam.
     pub is_queued: bool,
+    /// It forces its way on, and no contact moves it. Of two that meet, only the earlier does, or they would pass
+    /// through each other.
+    pub shoulders: bool,
+    means_to_shoulder: bool,
     /// The quarters of its radius that it goes to leave a crush.
     pub squeeze: i32,
     /// The two nearest allies, nearest first.
@@ -102,6 +106,8 @@ impl Mover {
             id: body.id.0,
             mass,
             stalls: body.patience.stalls,
+            shoulders: body.patience.shoulders,
+            means_to_shoulder: body.patience.shoulders,
             squeeze: 0,
             is_queued: false,
             team: body.team,
@@ -197,7 +203,6 @@ impl Arena {
         self.list_pairs();
         let (scratch, tuning) = (&mut self.scratch, &self.rules.tuning);
         let has_crushes = !self.crushes.is_empty();
-        let is_throng = scratch.troops > tuning.throng_troops;
         scratch.solver.clear();
         scratch.mover_places.resize(self.bodies.len(), None);
         for (number, pair) in scratch.pairs.iter().enumerate() {
@@ -231,8 +236,11 @@ impl Arena {
             if distance < touching + first.speed + second.speed || has_crushes {
                 scratch.solver.add_contact(Contact::new(places, a.masses(b), away, touching, touching - distance));
             }
-            if !is_throng && away != Direction::NONE {
+            if away != Direction::NONE {
                 scratch.crushes.extend(Crush::between([a.id, b.id], places, touching, distance));
+            }
+            if a.means_to_shoulder & b.means_to_shoulder {
+                if a.id < b.id { b.shoulders = false } else { a.shoulders = false }
             }
             if a.walks | b.walks {
                 let encounter = Encounter::new(a, b, distance, [touching, range], tuning);

@@ -97,12 +97,11 @@ pub(super) fn tile_of(at: Point) -> Point {
 
 impl Map {
     pub(super) fn of_sea(width: usize, height: usize) -> Self {
-        let (pillboxes, bases, starts, runs) = Default::default();
         Self {
-            pillboxes,
-            bases,
-            starts,
-            runs,
+            pillboxes: Default::default(),
+            bases: Default::default(),
+            starts: Default::default(),
+            runs: Default::default(),
             width: width as i32,
             tiles: vec![(Terrain::DeepSea, false); width * height],
         }

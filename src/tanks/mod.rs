@@ -57,8 +57,7 @@ impl Tanks {
 
     /// The same, with bugs planted.
     pub fn with_faults(rules: Arc<Rules>, faults: Faults) -> Self {
-        let (tick, next_id, tanks, touches, scratch) = Default::default();
-        Self { rules, faults, tick, next_id, tanks, touches, scratch }
+        Self { rules, faults, tick: 0, next_id: 0, tanks: Vec::new(), touches: Vec::new(), scratch: Default::default() }
     }
 
     /// Makes a tank on the start nearest to `near` that has room, or else on the nearest, where
@@ -108,7 +107,7 @@ impl Tanks {
     pub fn step(&mut self) {
         self.tick += 1;
         for tank in self.tanks.iter_mut() {
-            tank.drive(&self.rules);
+            tank.drive(&self.rules, self.faults);
         }
         self.find_contacts();
         self.bounce();

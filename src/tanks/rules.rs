@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use super::map::{Map, Start, TERRAINS, TILE, Terrain};
+use super::tank::HEADINGS;
 use crate::data::{DataError, File, Folder, built_in, parameters, read_bytes};
 
 const MAP_FILE: &str = "tanks.map";
@@ -112,6 +113,13 @@ impl Rules {
     /// No-clip ends this far from every other tank: a tile, or the contact distance if that is more.
     pub fn clear_distance(&self) -> i32 {
         self.contact_distance().max(TILE)
+    }
+
+    /// The radius of the widest circle that a tank turns in, rounded up.
+    pub fn turn_radius(&self) -> i32 {
+        // A whole turn is about 44/7 radii long.
+        let radius = |going: &Going| going.top_speed * HEADINGS as i32 * 7 / (44 * going.turn_quarters.max(1)) + 1;
+        self.goings.iter().map(radius).max().unwrap_or(0)
     }
 
     /// The top speed on the fastest terrain, in units per tick.

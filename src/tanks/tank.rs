@@ -3,13 +3,14 @@
 use super::map::{Start, tile_of};
 use super::rules::Rules;
 use crate::contact::Sway;
+use crate::fault::{Fault, Faults};
 use crate::geometry::{Direction, ONE, Point, Vector};
 
 /// Velocities are counted in this many parts of a unit per tick.
 pub const FINE: i32 = 256;
 
 /// Half steps of Bolo's 256 headings, since the slowest turn is a half.
-const HEADINGS: usize = 512;
+pub(super) const HEADINGS: usize = 512;
 
 /// Clockwise on the screen from east, each the last turned by a 512th in 40-bit fractions.
 static DIRECTIONS: [Direction; HEADINGS] = {
@@ -56,19 +57,18 @@ pub struct Tank {
 impl Tank {
     pub(super) fn new(id: TankId, kind: usize, start: Start, born_tick: u32) -> Self {
         let (at, heading) = (start.at(), (16 - usize::from(start.direction)) * HEADINGS / 16 % HEADINGS);
-        let (input, speed_quarters, bounce, is_no_clip, remainder, sway, is_on_wall) = Default::default();
         Self {
             id,
             kind,
             at,
-            input,
-            speed_quarters,
-            bounce,
-            is_no_clip,
+            input: Vector::ZERO,
+            speed_quarters: 0,
+            bounce: Vector::ZERO,
+            is_no_clip: false,
             heading,
-            remainder,
-            sway,
-            is_on_wall,
+            remainder: Vector::ZERO,
+            sway: Sway::default(),
+            is_on_wall: [false; 2],
             born_tick,
         }
     }
@@ -90,13 +90,16 @@ impl Tank {
     }
 
     #[inline]
-    pub(super) fn drive(&mut self, rules: &Rules) {
+    pub(super) fn drive(&mut self, rules: &Rules, faults: Faults) {
         let (going, gain) = (rules.goings[rules.map().terrain(tile_of(self.at)) as usize], rules.gain_quarters());
         let wanted = if self.input == Vector::ZERO { 0 } else { 4 * going.top_speed };
         self.speed_quarters += (wanted - self.speed_quarters).clamp(-gain, gain);
         let vector = |heading: usize| Vector::new(DIRECTIONS[heading % HEADINGS].x, DIRECTIONS[heading % HEADINGS].y);
         for _ in 0..going.turn_quarters * i32::from(self.input != Vector::ZERO) {
             let (facing, across) = (vector(self.heading), vector(self.heading).cross(self.input));
+            if faults.has(Fault::NoAboutTurn) && facing.dot(self.input) < -across.abs() {
+                break;
+            }
             let next = self.heading + if across >= 0 { 1 } else { HEADINGS - 1 };
             if facing.dot(self.input) > 0 && vector(next).cross(self.input).abs() >= across.abs() {
                 break;

@@ -1,12 +1,14 @@
 //! `determinism`, `mirror`, `restore` and `order`: two runs that should be the same.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use anyhow::Result;
 
 use super::config::CheckConfig;
-use super::difference::{Row, add_rows, difference, mirrored};
+use super::difference::{Row, add_rows, are_comparable, difference, mirrored};
 use super::invariant::Invariant;
+use super::rearrange::{with_bystanders_moved, with_spawns_swapped};
 use super::results::CheckResults;
 use super::violation::{RestorePoint, Violation};
 use crate::engine::{Frame, Request, Reuse, Runner};
@@ -28,12 +30,24 @@ pub(crate) struct Comparison<'a> {
     first_frame: Frame,
     /// The first run crashed or hung.
     pub violation: Option<Violation>,
+    /// The last second run stopped being comparable with it.
+    is_void: Cell<bool>,
 }
 
 impl<'a> Comparison<'a> {
     pub fn new(config: &'a CheckConfig, events: &'a [Event], ticks: u32) -> Self {
         let first_frame = Frame::default();
-        Self { config, events, from: 0, ticks, rows: Vec::new(), ends: Vec::new(), first_frame, violation: None }
+        Self {
+            config,
+            events,
+            from: 0,
+            ticks,
+            rows: Vec::new(),
+            ends: Vec::new(),
+            first_frame,
+            violation: None,
+            is_void: Cell::new(false),
+        }
     }
 
     /// Takes the next frame of the first run.
@@ -62,9 +76,8 @@ impl<'a> Comparison<'a> {
         Ok(Self { violation: Violation::of_ending(&ending, self.from + self.ends.len() as u32), ..self })
     }
 
-    /// Whether the second runs all end on the frame that the engine's kept states lead to. Most differences last, and
-    /// the frames before cost more than the ticks do.
-    pub fn end_alike(
+    /// Compares only the last frame of each second run. Most differences last, and frames cost more than ticks do.
+    pub fn final_frames_match(
         runner: &mut Runner,
         config: &'a CheckConfig,
         (events, ticks): (&'a [Event], u32),
@@ -98,13 +111,19 @@ impl<'a> Comparison<'a> {
             return Ok(());
         }
         for invariant in invariants {
+            if !first.can_test(invariant) {
+                continue;
+            }
             let restores = restores.iter().rev().filter(|&&save| invariant == Invariant::Restore && save <= ticks);
             let points = restores.take(MAX_RESTORES_TRIED).map(|&save| Some(RestorePoint { save, load: ticks }));
             let has_own_way = invariant != Invariant::Restore || config.variant(invariant).is_some();
             for point in has_own_way.then_some(None).into_iter().chain(points) {
                 // Once two plain runs differ, so do any others, and that is no news.
                 if !results.has(Invariant::Determinism) && !results.has(invariant) {
-                    results.record(invariant, first.compare(runner, invariant, point, &mut |_| {})?);
+                    match first.compare(runner, invariant, point, &mut |_| {})? {
+                        None if first.is_void.take() => results.tally(invariant).excused += 1,
+                        violation => results.record(invariant, violation),
+                    }
                 }
             }
         }
@@ -122,12 +141,34 @@ impl<'a> Comparison<'a> {
         if let Some(point) = point {
             return runner.with_own_cache(|runner| self.compare_restored(runner, point, watch));
         }
+        if Invariant::REARRANGED.contains(&invariant) {
+            let Some((events, moved)) = self.rearranged(invariant) else { return Ok(None) };
+            return self.compare_part(
+                runner,
+                (invariant, &moved),
+                Request { events: &events, ..self.request() },
+                watch,
+            );
+        }
         let world = self.config.world();
         let mirror = world.mirror.filter(|_| invariant == Invariant::Mirror);
         let flipped = mirror.map(|mirror| mirrored(world, mirror, &self.first_frame, self.events));
         let events = flipped.as_deref().unwrap_or(self.events);
         let variant = self.config.variant(invariant);
-        self.compare_part(runner, invariant, Request { variant, events, ..self.request() }, watch)
+        self.compare_part(runner, (invariant, &[]), Request { variant, events, ..self.request() }, watch)
+    }
+
+    /// The events of the second run and the bodies that it leaves out, if the scenario has one.
+    fn rearranged(&self, invariant: Invariant) -> Option<(Vec<Event>, Vec<u64>)> {
+        match invariant {
+            Invariant::Bystander => with_bystanders_moved(self.config, self.events, &self.rows),
+            _ => with_spawns_swapped(self.events).map(|events| (events, Vec::new())),
+        }
+    }
+
+    /// Whether its first run has a second for `invariant`.
+    pub fn can_test(&self, invariant: Invariant) -> bool {
+        !Invariant::REARRANGED.contains(&invariant) || self.rearranged(invariant).is_some()
     }
 
     /// Goes on from the saved frame twice. A snapshot that shares anything with the live state shows the second time.
@@ -147,7 +188,7 @@ impl<'a> Comparison<'a> {
         for (number, part) in parts.into_iter().enumerate().take(if self.config.world().snapshots { 4 } else { 2 }) {
             let mut frames = Vec::new();
             let violation =
-                self.compare_part(runner, Invariant::Restore, part, &mut |frame| frames.push(frame.clone()))?;
+                self.compare_part(runner, (Invariant::Restore, &[]), part, &mut |frame| frames.push(frame.clone()))?;
             if number == 0 || violation.is_some() {
                 frames.iter().filter(|frame| number > 0 || frame.tick < save).for_each(&mut *watch);
             }
@@ -161,7 +202,7 @@ impl<'a> Comparison<'a> {
     fn compare_part(
         &self,
         runner: &mut Runner,
-        invariant: Invariant,
+        (invariant, moved): (Invariant, &[u64]),
         request: Request,
         watch: &mut dyn FnMut(&Frame),
     ) -> Result<Option<Violation>> {
@@ -171,8 +212,12 @@ impl<'a> Comparison<'a> {
             let start = rows.len();
             add_rows(&self.config.world_index, frame, &mut rows);
             rows.drain(..start);
+            if !moved.is_empty() && self.frame(frame.tick).is_some_and(|first| !are_comparable([first, &rows], moved)) {
+                self.is_void.set(true);
+                return ControlFlow::Break(());
+            }
             violation = match self.frame(frame.tick) {
-                Some(first) => difference(self.config, invariant, frame.tick, [first, &rows]),
+                Some(first) => difference(self.config, invariant, frame.tick, ([first, &rows], moved)),
                 None => Some(only_one_ended(invariant, frame.tick)),
             };
             next_tick = frame.tick + 1;
@@ -183,7 +228,8 @@ impl<'a> Comparison<'a> {
         if let Some((violation, crash)) = violation.as_mut().zip(Violation::of_ending(&ending, next_tick)) {
             violation.message = format!("{} In the second run: {}", violation.message, crash.message);
         }
-        Ok(violation)
+        // A body that was moved may rightly end the game sooner or later.
+        Ok(violation.filter(|violation| !violation.bodies.is_empty() || !Invariant::REARRANGED.contains(&invariant)))
     }
 
     fn frame(&self, tick: u32) -> Option<&[Row]> {

@@ -11,7 +11,7 @@ pub(super) fn check(context: &mut CheckContext, track: &Track) {
         let allowed = context.limits.bounds_depth + context.limits.tolerance;
         // Standing on the edge is common and right, so only what lies past it is a near miss.
         let margin = if inside >= 0.0 { 0.5 + 0.5 * inside / track.now.radius } else { 0.5 + 0.5 * inside / allowed };
-        if context.read(Bounds, margin.max(-1e6)) {
+        if context.record_margin(Bounds, margin.max(-1e6)) {
             let (outside, allowed) = (Number(-inside), Number(allowed));
             let detail = format_args!("is {outside} outside the bounds; the limit is {allowed}");
             context.report(Bounds, "", &[track], margin.max(-1e6), detail);

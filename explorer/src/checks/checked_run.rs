@@ -2,15 +2,16 @@
 
 use std::ops::ControlFlow;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::checker::Checker;
 use super::config::CheckConfig;
 use super::invariant::Invariant;
 use super::results::CheckResults;
 use super::violation::Violation;
-use crate::engine::{Applied, Ending, Frame, Request, Runner};
-use crate::scenario::{Scenario, Verb};
+use crate::engine::{Ending, Frame, Request, Runner};
+use crate::frames::BadFrame;
+use crate::scenario::Scenario;
 
 /// One run, as far as it has been checked.
 #[derive(Clone, Default)]
@@ -52,7 +53,7 @@ impl CheckedRun {
             if frame.tick >= self.next_tick {
                 self.next_tick = frame.tick + 1;
                 if let Err(bad) = self.checker.check(config, frame, &mut self.results) {
-                    bad_frame = Some(Violation::of_bad_frame(&bad, frame.tick));
+                    bad_frame = Some((bad, frame.tick));
                     return ControlFlow::Break(());
                 }
                 if !frame.events.is_empty() {
@@ -61,7 +62,12 @@ impl CheckedRun {
             }
             watch(frame, self)
         })?;
-        let failure = bad_frame.or_else(|| Violation::of_ending(&ending, self.next_tick));
+        if let Some((bad @ BadFrame::Undeclared(_), tick)) = &bad_frame {
+            bail!("the adapter's frame {tick} does not agree with its world line: {bad}");
+        }
+        let failure = bad_frame
+            .map(|(bad, tick)| Violation::of_bad_frame(&bad, tick))
+            .or_else(|| Violation::of_ending(&ending, self.next_tick));
         self.has_crashed = failure.is_some();
         self.is_over = ending == Ending::Over || self.has_crashed;
         for invariant in [Invariant::Crash, Invariant::Hang].into_iter().filter(|&invariant| config.applies(invariant))
@@ -72,9 +78,8 @@ impl CheckedRun {
     }
 
     fn count_events(&mut self, frame: &Frame) {
-        let is_spawn = |event: &&Applied| matches!(event, Applied::Known(event) if event.action.verb() == Verb::Spawn);
         let made_a_body = self.checker.scene.tracks.iter().any(|track| track.is_new);
-        let empty_spawns = if made_a_body { 0 } else { frame.events.iter().filter(is_spawn).count() };
+        let empty_spawns = if made_a_body { 0 } else { frame.events.iter().filter(|event| event.is_spawn()).count() };
         self.events += frame.events.len() as u64;
         self.idle_events += empty_spawns.max(frame.refused.len()).min(frame.events.len()) as u64;
     }

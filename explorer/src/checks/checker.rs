@@ -5,18 +5,19 @@ use super::context::CheckContext;
 use super::episodes::Episodes;
 use super::invariant::Invariant;
 use super::results::CheckResults;
-use super::violation::Violation;
+use super::violation::{MAX_TEXT_CHARS, Site, Violation};
 use super::{
-    bounds, clip_through, detour, haunting, intrusion, jitter, phantom_push, spacing, stuck, teleport, turn, zigzag,
+    bounds, clip_through, detour, haunting, intrusion, jitter, pass_through, phantom_push, snag, spacing, stuck,
+    teleport, trespass, turn, zigzag,
 };
-use crate::engine::{Frame, State};
+use crate::engine::{Detail, Frame, State};
 use crate::frames::{BadFrame, Scene};
 use crate::scenario::Name;
 use crate::scenario::number::Number;
 
 /// Those that take some ticks to break.
-const SLOW_INVARIANTS: [Invariant; 5] =
-    [Invariant::Stacking, Invariant::Overlap, Invariant::Zigzag, Invariant::Jitter, Invariant::Stuck];
+const SLOW_INVARIANTS: [Invariant; 6] =
+    [Invariant::Snag, Invariant::Stacking, Invariant::Overlap, Invariant::Zigzag, Invariant::Jitter, Invariant::Stuck];
 
 /// The checks' running state. A clone goes on from the same frame.
 #[derive(Clone, Default)]
@@ -26,7 +27,8 @@ pub(crate) struct Checker {
     spacing: spacing::History,
     intrusion: intrusion::History,
     haunting: haunting::History,
-    queues: stuck::Queues,
+    pass_through: pass_through::History,
+    stuck: stuck::History,
     episodes: Episodes,
 }
 
@@ -37,7 +39,9 @@ struct History {
     clip_through: clip_through::History,
     zigzag: zigzag::History,
     jitter: jitter::History,
-    stuck: stuck::History,
+    teleport: teleport::History,
+    snag: snag::History,
+    trespass: trespass::History,
     detour: detour::History,
 }
 
@@ -49,6 +53,9 @@ impl Checker {
         if self.scene.origins.is_some() {
             self.episodes.retain(|id| self.scene.track(id).is_some_and(|track| !track.is_new));
         }
+        if self.scene.mobile_count as f64 > config.limits.crowd_limit {
+            self.scene.mark_crowds(config.limits.crowd_limit);
+        }
         let before = SLOW_INVARIANTS.map(|invariant| results.tally(invariant).exercised);
         self.check_bodies(config, results);
         let age = frame.tick - self.scene.oldest_tick;
@@ -58,9 +65,11 @@ impl Checker {
                 tally.too_early += tally.exercised - before;
             }
         }
-        for (name, margin) in frame.margins.iter().filter(|(name, _)| config.limits.own_is_on(name)) {
-            if results.read_own(name, *margin) {
-                self.report_margin(config, name, *margin, results);
+        for (name, margin) in frame.margins.iter().filter(|(name, _)| config.limits.is_custom_on(name)) {
+            // A margin that is not a number is as broken as can be.
+            let margin = margin.max(f64::MIN);
+            if results.record_custom(name, margin) {
+                self.report_margin(config, (name, frame.details.get(name)), margin, results);
             }
         }
         Ok(())
@@ -74,37 +83,65 @@ impl Checker {
         self.spacing.check(context);
         self.intrusion.check(context);
         self.haunting.check(context);
-        self.queues.find(context);
-        for (index, (track, history)) in scene.tracks.iter().zip(&mut self.histories).enumerate() {
-            if track.is_fixed && track.step_length == 0.0 && !track.is_new {
+        self.pass_through.check(context);
+        let has_forbidden_regions = !config.world().regions.is_empty() && config.applies(Invariant::Trespass);
+        for (track, history) in scene.tracks.iter().zip(&mut self.histories) {
+            if track.is_fixed && (track.step_length == 0.0 && !track.is_new || track.now.speed > 0.0)
+                || track.is_finished
+            {
                 continue;
             }
             context.results.moves += u64::from(track.step_length > 0.0);
             context.results.movers += u64::from(track.now.goal.is_some() || track.now.state == State::Moving);
             bounds::check(context, track);
             history.clip_through.check(context, track);
-            if track.was_forced() {
-                context.excuse(Invariant::Teleport, u64::from(track.step_length > 0.0));
-            } else if !track.is_new && !teleport::check(context, track) {
-                phantom_push::check(context, track);
+            let acceleration = config.world_index.kinds[track.kind].acceleration;
+            // One that is still trying to move may be using its acceleration to turn, and so need not slow down.
+            let braking = if track.now.state == State::Moving && acceleration.is_finite() { 0.0 } else { acceleration };
+            let coasting = (history.turn.last_step_length() - braking).max(0.0);
+            if history.teleport.check(context, track, coasting) && !track.is_new {
+                phantom_push::check(context, track, coasting);
             }
             let turn = history.turn.next_turn(track);
             history.zigzag.check(context, track, turn);
             history.jitter.check(context, track, turn);
-            history.stuck.check(context, index, &self.queues);
+            history.snag.check(context, track);
             history.detour.check(context, track);
+            if has_forbidden_regions && !track.is_fixed {
+                history.trespass.check(context, track);
+            }
         }
+        self.stuck.check(context);
     }
 
     #[cold]
-    fn report_margin(&mut self, config: &CheckConfig, name: &Name, margin: f64, results: &mut CheckResults) {
-        let (tick, shown, margin) = (self.scene.tick, Number(margin), margin.max(f64::MIN));
+    fn report_margin(
+        &mut self,
+        config: &CheckConfig,
+        (name, detail): (&Name, Option<&Detail>),
+        margin: f64,
+        results: &mut CheckResults,
+    ) {
+        let (scene, tick) = (&self.scene, self.scene.tick);
+        let named = detail.iter().flat_map(|detail| &detail.bodies).filter_map(|&id| scene.track(id));
+        let (first, bodies) = (named.clone().next(), named.map(|track| track.id).collect::<Vec<_>>());
         let follows = self.episodes.note_margin(name, tick);
-        if results.is_news(name, "", margin, follows.is_some()) {
-            let message = format!("At tick {tick}, the engine's own margin `{name}` is {shown}; the limit is 0.");
-            // It names no body, so the one that was last acted on stands for it.
-            let site = self.scene.last_acted_on().map(|track| config.site(track.kind, track.now.at));
-            results.violations.push(Violation { margin, follows, site, ..Violation::new(name, "", tick, message) });
+        if results.should_report(name, "", margin, follows.is_some()) {
+            let shown = if margin > -1e300 { Number(margin).to_string() } else { "not a finite number".into() };
+            let sentence = detail.map_or("", |detail| detail.message.trim()).chars().take(MAX_TEXT_CHARS);
+            let message = format!(
+                "At tick {tick}, the engine's own margin `{name}` is {shown}; the limit is 0. {}",
+                String::from_iter(sentence)
+            );
+            let at =
+                detail.and_then(|detail| detail.at).filter(|at| at.is_finite()).or(first.map(|track| track.now.at));
+            // Where it names no body, the one that was last acted on stands for it.
+            let site = first.or_else(|| scene.last_acted_on()).map(|track| Site {
+                has_company: bodies.len() > 1,
+                ..config.site(track.kind, at.unwrap_or(track.now.at))
+            });
+            let plain = Violation::new(name, "", tick, message.trim_end().into());
+            results.violations.push(Violation { margin, follows, site, bodies, at, ..plain });
         }
     }
 }

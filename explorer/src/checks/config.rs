@@ -8,9 +8,9 @@ use super::invariant::Invariant;
 use super::limits::Limits;
 use super::results::{CheckResults, Tallies};
 use super::violation::Site;
-use crate::engine::{Checks, Variant, World};
+use crate::engine::{Checks, Expectation, Variant, World};
 use crate::frames::WorldIndex;
-use crate::scenario::Point;
+use crate::scenario::{Point, Verb};
 
 /// A solid or an edge is near a site within this many radii.
 pub(crate) const NEAR_RADII: f64 = 8.0;
@@ -22,6 +22,7 @@ pub(crate) struct CheckConfig {
     pub overrides: Checks,
     pub(super) zigzag_cosine: f64,
     pub(super) jitter_cosine: f64,
+    pub(super) snag_cosine: f64,
     /// By invariant, the ticks that a body must have been there for before it can break.
     pub(super) min_ticks: [u32; Invariant::COUNT],
 }
@@ -35,10 +36,12 @@ impl CheckConfig {
             Invariant::Zigzag => limits.zigzag_turns + 1.0,
             Invariant::Jitter => limits.jitter_reversals + 1.0,
             Invariant::Stuck => limits.stuck_ticks,
+            Invariant::Snag => limits.snag_ticks,
             _ => 0.0,
         });
         Ok(Self {
-            world_index: WorldIndex::new(world, limits.neighbour_share, limits.avoidance),
+            world_index: WorldIndex::new(world, limits.neighbour_share, limits.avoidance)?,
+            snag_cosine: limits.snag_degrees.to_radians().cos(),
             zigzag_cosine: limits.zigzag_degrees.to_radians().cos(),
             jitter_cosine: limits.jitter_degrees.to_radians().cos(),
             min_ticks: min_ticks.map(|ticks| ticks as u32),
@@ -59,13 +62,16 @@ impl CheckConfig {
                 Invariant::Mirror => world.mirror.is_some(),
                 Invariant::Restore => self.variant(invariant).is_some() || world.snapshots || world.resumes,
                 Invariant::Order => self.variant(invariant).is_some(),
+                Invariant::Snag => world.takes(Verb::Steer) || world.events.is_empty(),
+                Invariant::Trespass => world.regions.values().any(|region| region.expect == Expectation::Never),
+                Invariant::Bystander | Invariant::SpawnOrder => world.takes(Verb::Spawn),
                 _ => true,
             }
     }
 
     /// The same by name, which may be that of an engine's own invariant.
     pub fn is_on(&self, name: &str) -> bool {
-        Invariant::named(name).map_or_else(|| self.limits.own_is_on(name), |invariant| self.applies(invariant))
+        Invariant::named(name).map_or_else(|| self.limits.is_custom_on(name), |invariant| self.applies(invariant))
     }
 
     /// How the engine plays the second run of `invariant`, where it can help with that.
@@ -78,12 +84,14 @@ impl CheckConfig {
         self.world().variants.contains(&variant).then_some(variant)
     }
 
-    /// The checks across runs that apply.
+    /// The checks across runs that apply, and that every scenario can be held to.
     pub fn across_runs(&self) -> impl Iterator<Item = Invariant> + Clone {
-        Invariant::ACROSS_RUNS.into_iter().filter(|&invariant| self.applies(invariant))
+        Invariant::ACROSS_RUNS
+            .into_iter()
+            .filter(|&invariant| self.applies(invariant) && !Invariant::REARRANGED.contains(&invariant))
     }
 
-    /// Those that need a second run of their own. Any second run also shows `determinism`, and a bad snapshot.
+    /// The checks across runs that each need a second run of their own. Any second run also shows `determinism`, and a bad snapshot.
     pub fn quick_comparisons(&self) -> impl Iterator<Item = Invariant> {
         let own = self.across_runs().filter(|&own| own == Invariant::Mirror || self.variant(own).is_some());
         let plain = self.across_runs().next().filter(|_| own.clone().next().is_none());
@@ -108,7 +116,7 @@ impl CheckConfig {
         Site {
             at,
             kind: kind.name.clone(),
-            to_solid: near(self.world_index.terrain(kind.layer).room(at, reach)),
+            to_solid: near(self.world_index.terrain(kind.layer).distance(at, reach)),
             to_edge: near(self.world().bounds.depth(at)),
             has_company: false,
             with_fixed_body: false,

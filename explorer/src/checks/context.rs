@@ -8,8 +8,8 @@ use super::invariant::Invariant;
 use super::limits::Limits;
 use super::results::CheckResults;
 use super::violation::{Site, Violation};
-use crate::engine::{Rect, State};
-use crate::frames::{LayerId, Obstacle, Scene, Track};
+use crate::engine::State;
+use crate::frames::{Scene, Track};
 use crate::scenario::Point;
 
 pub(super) struct CheckContext<'a> {
@@ -30,8 +30,8 @@ pub(super) struct Onset {
 impl<'a> CheckContext<'a> {
     /// Takes one reading of one body, and says whether it is broken.
     #[inline]
-    pub fn read(&mut self, invariant: Invariant, margin: f64) -> bool {
-        self.results.read(invariant, 1, margin)
+    pub fn record_margin(&mut self, invariant: Invariant, margin: f64) -> bool {
+        self.results.record_margins(invariant, 1, margin)
     }
 
     /// Counts readings that the rule waives.
@@ -62,10 +62,10 @@ impl<'a> CheckContext<'a> {
         detail: Arguments,
     ) {
         let (tick, at, ids) = (self.scene.tick, bodies[0].now.at, bodies.iter().map(|track| track.id));
-        // A fixed body is no worse off for what went into it, so the next body to do so is a failure of its own.
+        // A fixed body does not join the episode, so a second body that goes into it is a separate failure.
         let affected = bodies[..1].iter().chain(bodies[1..].iter().filter(|track| !track.is_fixed));
         let follows = self.episodes.note(invariant.name(), affected.map(|track| track.id), onset.tick, tick);
-        if self.results.is_news(invariant.name(), cause, margin, follows.is_some()) {
+        if self.results.should_report(invariant.name(), cause, margin, follows.is_some()) {
             let message = format!("At tick {tick}, {} at {at} {detail}.", bodies[0].label(&self.config.world_index));
             let with_fixed_body = bodies[1..].iter().any(|track| track.is_fixed);
             self.results.violations.push(Violation {
@@ -83,46 +83,36 @@ impl<'a> CheckContext<'a> {
         }
     }
 
-    /// What, other than mobile bodies, `track` is up against.
+    /// What `track` is up against.
     pub fn surroundings(&self, track: &Track) -> &'static str {
-        let reach = self.limits.neighbour_share * track.now.radius;
-        match self.config.world_index.terrain(track.now.layer).room(track.now.at, reach) {
+        let reach =
+            self.limits.neighbour_share * track.now.radius * self.config.world_index.kinds[track.kind].outer_ratio;
+        match self.config.world_index.terrain(track.now.layer).distance(track.now.at, reach) {
             _ if track.now.has_fixed_neighbour => "at a fixed body",
             room if room < reach => "at a solid",
+            _ if track.now.mobile_neighbours > 0 => "among other bodies",
             _ => "in the open",
         }
     }
 
-    pub fn is_crowded(&self) -> bool {
-        self.scene.mobile_count as f64 > self.limits.crowd_limit
+    /// Whether a body has just appeared next to where `track` was.
+    pub fn left_a_newcomer(&self, track: &Track) -> bool {
+        self.scene.tracks.iter().any(|other| {
+            let reach = self.limits.neighbour_share * (track.now.radius + other.now.radius) + other.now.speed;
+            other.is_new && self.config.world().between(track.was.at, other.now.at).length() < reach + track.step_length
+        })
     }
 
-    /// The fixed bodies in the way of `track`, less any that stands on its goal. `radius` turns the
-    /// contact distance into each one's radius.
-    pub fn fixed_discs(
-        &self,
-        track: &Track,
-        layer: LayerId,
-        goal: Option<Point>,
-        radius: impl Fn(f64) -> f64,
-    ) -> Vec<Obstacle> {
-        let fixed = self.scene.fixed_on(layer);
-        let discs = fixed.map(|other| (self.beside(track, other.now.at), other.now.radius));
-        let in_the_way = discs.filter(|&(at, own)| goal.is_none_or(|goal| at.distance(goal) >= own));
-        in_the_way.map(|(at, own)| Obstacle::disc(at, radius(own + track.now.radius))).collect()
+    /// The unit vector straight toward its goal, or else its input.
+    pub fn intended_heading(&self, track: &Track) -> Point {
+        track.now.goal.map_or(track.steered, |goal| self.config.world().between(track.now.at, goal).unit())
     }
 
     /// `point`, moved by whole laps of a wrapping world to where it is nearest to `track`.
     #[inline]
-    pub fn beside(&self, track: &Track, point: Point) -> Point {
+    pub fn nearest_image(&self, track: &Track, point: Point) -> Point {
         let world = self.config.world();
         if world.wrap { track.now.at + world.between(track.now.at, point) } else { point }
-    }
-
-    /// The box that a centre may walk in, less `inset`.
-    pub fn walkable_area(&self, inset: f64) -> Option<Rect> {
-        let has_edges = self.limits.is_on(Invariant::Bounds) && !self.config.world().wrap;
-        has_edges.then(|| self.config.world().bounds.grown(-inset))
     }
 
     #[inline]
@@ -137,7 +127,7 @@ impl<'a> CheckContext<'a> {
 
 /// The margin of a count that is broken once it reaches `limit`.
 #[inline]
-pub(super) fn countdown(count: f64, limit: f64) -> f64 {
+pub(super) fn count_margin(count: f64, limit: f64) -> f64 {
     1.0 - (count + 0.5) / limit.ceil()
 }
 

@@ -1,20 +1,18 @@
 //! `detour`: a body that walks alone goes much further than it needs to.
 //!
-//! Engines differ in how wide a clearance they give obstacles, so a detour must show for every likely
-//! clearance, however a gap that only just fits is read, and from whichever side the body means to reach a
-//! goal that it cannot stand on. It must also stray from the straight line, since a body that jumps or
-//! swims may rightly ignore a solid. That test is cheap, and comes first.
+//! What it has walked, plus the least that it still must, is held to an upper bound on the shortest path from where it
+//! set off. The bound keeps well clear of everything, so it holds whatever clearance the engine gives obstacles.
 
-use std::ops::ControlFlow;
-
-use itertools::{Itertools, iproduct};
-
-use super::pathfinder::{Clearance, GAP_TOLERANCE, Pathfinder};
+use super::pathfinder::{Clearance, Pathfinder};
 use super::{CheckContext, Invariant::Detour, Onset};
 use crate::engine::State;
-use crate::frames::{LayerId, Track};
+use crate::frames::{LayerId, Path, Track};
 use crate::scenario::Point;
 use crate::scenario::number::Number;
+
+/// The upper bound keeps its clearance on the rest of the path too, which is no waste of the body's. That is taken off
+/// the bound, up to this share of the limit.
+const CLEARANCE_SHARE: f64 = 0.5;
 
 #[derive(Clone, Default)]
 pub(super) struct History(Option<Segment>);
@@ -25,19 +23,12 @@ struct Segment {
     goal: Point,
     from: Point,
     since: u32,
-    /// The shortest distance from `from`, once it has been needed.
-    shortest: Option<f64>,
+    /// The upper bound on its own layer, once that has been needed.
+    bound: Option<f64>,
     walked: f64,
     /// No detour can show until it has walked this far.
-    next_look: f64,
+    next_check: f64,
 }
-
-/// Beyond the tightest: its centre or its disc stops at solids, or it keeps well clear.
-const CLEARANCES: [Clearance; 3] = [
-    Clearance { radii: 0.0, share: 1.0, leaps: false },
-    Clearance { radii: 1.0, share: 1.0, leaps: false },
-    Clearance { radii: 1.1, share: 1.05, leaps: false },
-];
 
 impl History {
     #[inline]
@@ -52,119 +43,113 @@ impl History {
         match &mut self.0 {
             Some(segment) if is_undisturbed && context.is_steady(track, Some(segment.goal)) => {
                 segment.walked += track.step_length;
-                if segment.walked > segment.next_look {
-                    match segment.look(context, track) {
-                        Some(ControlFlow::Continue(())) => return,
-                        Some(ControlFlow::Break(())) => {}
-                        None => context.give_up(Detour),
-                    }
+                if segment.walked > segment.next_check && !segment.check(context, track) {
                     self.0 = None;
                 }
             }
             _ => {
-                self.0 = Some(Segment {
-                    goal,
-                    from: track.now.at,
-                    since: context.scene.tick,
-                    shortest: None,
-                    walked: 0.0,
-                    next_look: track.now.radius,
-                })
+                let (from, since, next_check) = (track.now.at, context.scene.tick, track.now.radius);
+                self.0 = Some(Segment { goal, from, since, bound: None, walked: 0.0, next_check });
             }
         }
     }
 }
 
 impl Segment {
-    /// Breaks at a detour. `None` if the shortest way could not be worked out.
-    fn look(&mut self, context: &mut CheckContext, track: &Track) -> Option<ControlFlow<()>> {
-        let (at, radius, limits) = (track.now.at, track.now.radius, context.limits);
-        let (world, base) = (context.config.world(), limits.detour_radii * radius + limits.tolerance);
+    /// Says whether the segment goes on.
+    fn check(&mut self, context: &mut CheckContext, track: &Track) -> bool {
+        let (radius, limits, world) = (track.now.radius, context.limits, context.config.world());
+        let base = limits.detour_radii * radius + limits.tolerance + world.kinds[track.kind].turning_distance();
         let (walked, forgiven) = (self.walked, limits.detour_share * self.walked);
         let straight = |from: Point| world.between(from, self.goal).length();
-        let strayed = walked - (straight(self.from) - straight(at));
+        let off_line = walked + straight(track.now.at) - straight(self.from);
         // A step adds at most twice its length to the excess.
-        let wait = |slack: f64| walked + (slack / 2.0).max(radius / 4.0);
-        if strayed < base / 2.0 {
-            self.next_look = wait(base - strayed).min(walked + base / 4.0);
-            // Straying may be right, so it must not pass for a nearer miss than a real excess does.
-            context.read(Detour, 1.0 - 0.4 * (strayed - forgiven).max(0.0) / base);
-            return Some(ControlFlow::Continue(()));
+        let after = |slack: f64| walked + (slack / 2.0).max(radius / 4.0);
+        if off_line < base / 2.0 {
+            self.next_check = after(base - off_line).min(walked + base / 4.0);
+            // Leaving the straight line may be right, so it lowers the margin less than a measured excess does.
+            context.record_margin(Detour, 1.0 - 0.4 * (off_line - forgiven).max(0.0) / base);
+            return true;
         }
-        let tightest = Clearance { radii: 0.0, share: limits.clip_share, leaps: false };
-        let tight = Pathfinder::new(context, track, track.now.layer, tightest, Some(self.goal));
-        let before = self.shortest.or_else(|| tight.distance(self.from, self.goal))?;
-        let now = tight.distance(at, self.goal)?;
-        let mut excess = walked - (before - now);
-        // In the middle of a jump, it may be going round what stands where it will land.
-        for layer in [track.now.layer, context.config.world_index.kinds[track.kind].layer].into_iter().dedup() {
-            if excess - forgiven > base {
-                excess = self.least_excess(context, track, layer, base + forgiven)?.min(excess);
+        let excess = match self.excess(context, track, [base, base + forgiven]) {
+            Ok(excess) => excess,
+            Err(Path::GivenUp) => {
+                context.give_up(Detour);
+                return false;
             }
-        }
-        if excess - forgiven > base {
-            let clearance = Clearance { leaps: true, ..CLEARANCES[0] };
-            let leap = Pathfinder::new(context, track, track.now.layer, clearance, Some(self.goal));
-            let leaping = |end| Some(walked - (leap.longest_way(self.from, end)? - leap.shortest_way(at, end)?));
-            let mut leaps = leap.ends(self.goal).into_iter().filter_map(leaping);
-            excess = leaps.find(|&leaping| leaping < base / 2.0).unwrap_or(excess);
-        }
+            Err(_) => {
+                context.excuse(Detour, 1);
+                return false;
+            }
+        };
         let margin = 1.0 - (excess - forgiven).max(0.0) / base;
-        if context.read(Detour, margin) {
+        self.next_check = after(base + forgiven - excess);
+        if context.record_margin(Detour, margin) {
             let (from, goal, [walked, excess, limit]) =
                 (self.from, self.goal, [walked, excess, base + forgiven].map(Number));
             let detail = format_args!(
                 "has walked {walked} from {from} toward {goal}, and wasted {excess}; the limit is {limit}"
             );
             context.report_since(Onset { tick: self.since, at: from }, (Detour, ""), &[track], margin, detail);
-            return Some(ControlFlow::Break(()));
         }
-        self.shortest = Some(before);
-        self.next_look = wait(margin * base);
-        if excess < forgiven {
-            *self = Self {
-                from: at,
-                since: context.scene.tick,
-                shortest: Some(now),
-                walked: 0.0,
-                next_look: radius,
-                ..*self
-            };
-        }
-        Some(ControlFlow::Continue(()))
+        margin >= 0.0
     }
 
-    /// The least excess over the likely clearances and the places that the body may be bound for, among the fixed bodies
-    /// of `layer`, or the first that is within `limit`. `None` if none of them has a way, or a way is in doubt.
-    fn least_excess(&self, context: &CheckContext, track: &Track, layer: LayerId, limit: f64) -> Option<f64> {
-        let (at, world, slack) = (track.now.at, context.config.world(), context.limits.tolerance);
-        // A fixed body under the goal may be the target itself, or an obstacle. With the goal at its centre, it is the target.
-        let offset = |other: &Track| world.between(other.now.at, self.goal).length();
-        let under = context.scene.fixed_on(layer).find(|other| offset(other) < other.now.radius);
-        let targets = match under.map(offset) {
-            None => &[None][..],
-            Some(offset) if offset <= slack => &[Some(self.goal)],
-            Some(_) => &[Some(self.goal), None],
+    /// The least that it has wasted. Past `limit`, it allows for what the frames do not say: the goal may have drifted
+    /// round a corner, and the body may be able to jump or swim over the solids that stop only some layers.
+    fn excess(&mut self, context: &CheckContext, track: &Track, [base, limit]: [f64; 2]) -> Result<f64, Path> {
+        let (own, walked, from) = (track.now.layer, self.walked, self.from);
+        let bound = self.bound.map_or_else(|| upper_bound(context, track, own, [from, self.goal]), Ok)?;
+        self.bound = Some(bound);
+        let with = |layer, goal, bound: Option<f64>| -> Result<f64, Path> {
+            let bound = bound.map_or_else(|| upper_bound(context, track, layer, [from, goal]), Ok)?;
+            let (least, allowance) = (lower_bound(context, track, layer, goal)?, CLEARANCE_SHARE * base);
+            if walked + least + allowance - bound < base / 2.0 {
+                return Ok(walked + least - bound);
+            }
+            let wide = upper_bound(context, track, layer, [track.now.at, goal]).unwrap_or(least);
+            Ok(walked + wide.clamp(least, least + allowance) - bound)
         };
-        // The goal may have drifted, however little, to the other side of something.
-        let drifted = track.now.goal.filter(|&goal| goal != self.goal);
-        let mut least: Option<f64> = None;
-        for (&target, goal, clearance) in iproduct!(targets, [self.goal].into_iter().chain(drifted), CLEARANCES) {
-            let [narrow, wide] = [1.0 - GAP_TOLERANCE, 1.0 + GAP_TOLERANCE]
-                .map(|factor| Pathfinder::new(context, track, layer, clearance.times(factor), target));
-            // The side to reach it from may have changed at any point of the walk.
-            if drifted.is_some() && wide.depth_in_fixed_bodies(goal) > 0.0 {
-                return None;
-            }
-            for end in wide.ends(goal) {
-                let Some(now) = narrow.shortest_way(at, end) else { continue };
-                let excess = self.walked - (wide.longest_way(self.from, end)? - now);
-                if excess <= limit {
-                    return Some(excess);
-                }
-                least = Some(least.map_or(excess, |least| least.min(excess)));
-            }
+        let mut excess = with(own, self.goal, Some(bound))?;
+        if let Some(goal) = track.now.goal.filter(|&goal| goal != self.goal && excess > limit) {
+            excess = excess.min(with(own, goal, None)?);
         }
-        least
+        let jumping = if excess > limit { with(LayerId::OTHER, self.goal, None)? } else { excess };
+        Ok(if jumping < base / 2.0 { jumping } else { excess })
     }
+}
+
+/// Those that were found. An error if there are none, or one is in doubt.
+fn found(paths: Vec<Path>) -> Result<impl Iterator<Item = Path>, Path> {
+    match paths.iter().all(|path| *path == Path::None) {
+        true => Err(Path::None),
+        false if paths.contains(&Path::GivenUp) => Err(Path::GivenUp),
+        false => Ok(paths.into_iter()),
+    }
+}
+
+fn lower_bound(context: &CheckContext, track: &Track, layer: LayerId, goal: Point) -> Result<f64, Path> {
+    let paths = Pathfinder::for_body(context, track, layer, Clearance::TIGHT).lengths(track.now.at, goal);
+    Ok(found(paths)?.filter_map(Path::least).fold(f64::INFINITY, f64::min))
+}
+
+/// With the widest clearance that leaves a path at all.
+fn upper_bound(context: &CheckContext, track: &Track, layer: LayerId, [from, goal]: [Point; 2]) -> Result<f64, Path> {
+    let (world_index, slack) = (&context.config.world_index, context.limits.tolerance);
+    // In a jump, it may go round what stands where it will land. Only a body whose centre is the goal is surely its target.
+    let is_obstacle = |other: &Track| {
+        [track.now.layer, world_index.kinds[track.kind].layer].contains(&other.now.layer)
+            && world_index.world.between(other.now.at, goal).length() > slack
+    };
+    let with = |clearance| {
+        let paths = Pathfinder::new(context, track, (layer, clearance), is_obstacle).lengths(from, goal);
+        // The first is between the nearest sides, which a bound must not leave out.
+        if paths.first() == Some(&Path::None) { Err(Path::None) } else { found(paths) }
+    };
+    let mut results = Clearance::GENEROUS.into_iter().map(with);
+    Ok(results
+        .find(|result| !matches!(result, Err(Path::None)))
+        .unwrap_or(Err(Path::None))?
+        .filter_map(Path::length)
+        .fold(0.0, f64::max))
 }

@@ -1,5 +1,9 @@
 //! Compares one frame of two runs.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use super::config::CheckConfig;
 use super::invariant::Invariant;
 use super::violation::{Site, Violation};
@@ -11,15 +15,22 @@ use crate::scenario::{Action, Event, Name, Point};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Row {
     id: i64,
+    /// A hash of its name, or 0.
+    pub name: u64,
     kind: usize,
     team: u32,
-    at: Point,
+    pub at: Point,
+    angle: f64,
     hp: Option<f64>,
-    state: State,
+    pub state: State,
     goal: Option<Point>,
     radius: f64,
-    speed: f64,
-    layer: LayerId,
+    pub speed: f64,
+    pub layer: LayerId,
+}
+
+pub(super) fn name_key(name: Option<&Name>) -> u64 {
+    name.map_or(0, |name| FxBuildHasher.hash_one(name) | 1)
 }
 
 pub(super) fn add_rows(index: &WorldIndex, frame: &Frame, rows: &mut Vec<Row>) {
@@ -33,6 +44,8 @@ pub(super) fn add_rows(index: &WorldIndex, frame: &Frame, rows: &mut Vec<Row>) {
         let (&Body { id, at, hp, goal, .. }, info) = (body, index.kinds.get(kind));
         rows.push(Row {
             id,
+            name: name_key(body.name.as_ref()),
+            angle: body.angle.unwrap_or(0.0),
             kind,
             team: body.team.unwrap_or(0),
             at,
@@ -52,16 +65,17 @@ pub(super) fn add_rows(index: &WorldIndex, frame: &Frame, rows: &mut Vec<Row>) {
     rows[start..].sort_unstable_by_key(|row| row.id);
 }
 
-/// The first way in which the rows of frame `tick` differ between two runs.
+/// The first way in which the rows of frame `tick` differ between two runs. `moved` are the names of the bystanders.
 pub(super) fn difference(
     config: &CheckConfig,
     invariant: Invariant,
     tick: u32,
-    runs: [&[Row]; 2],
+    (runs, moved): ([&[Row]; 2], &[u64]),
 ) -> Option<Violation> {
     let pair = match config.world().mirror.filter(|_| invariant == Invariant::Mirror) {
         Some(mirror) => mirrored_difference(config, mirror, runs)?,
-        None => plain_difference(runs)?,
+        None if Invariant::REARRANGED.contains(&invariant) => named_difference(config, runs, moved)?,
+        None => plain_difference(runs, config.limits.determinism_tolerance)?,
     };
     let row = pair[0].or(pair[1])?;
     let kind = config.world_index.kinds.get(row.kind);
@@ -79,8 +93,35 @@ pub(super) fn difference(
     Some(Violation { bodies: vec![id], at, site, ..Violation::new(invariant.name(), "", tick, message) })
 }
 
-fn plain_difference([first, second]: [&[Row]; 2]) -> Option<[Option<Row>; 2]> {
-    let place = (0..first.len().max(second.len())).find(|&place| first.get(place) != second.get(place))?;
+/// Whether moving the bystanders has left the others as they were, but for their steps. An engine may put a new body
+/// elsewhere because of them, or end a body's time as a ghost, and then the runs say nothing about each other.
+pub(super) fn are_comparable([first, second]: [&[Row]; 2], moved: &[u64]) -> bool {
+    let by_name: FxHashMap<_, _> = second.iter().map(|row| (row.name, row)).collect();
+    first.iter().filter(|row| row.name != 0).all(|row| {
+        by_name.get(&row.name).is_some_and(|other| {
+            let is_near = row.at.distance(other.at) <= row.radius + 2.0 * row.speed;
+            (row.state == State::Ghost) == (other.state == State::Ghost) && (moved.contains(&row.name) || is_near)
+        })
+    })
+}
+
+/// Ids need not match, so bodies pair up by name. One that only one run has was refused or lost, which is no matter of where it goes.
+fn named_difference(config: &CheckConfig, [first, second]: [&[Row]; 2], moved: &[u64]) -> Option<[Option<Row>; 2]> {
+    let by_name: FxHashMap<_, _> = second.iter().map(|row| (row.name, row)).collect();
+    let slack = config.limits.tolerance + config.limits.determinism_tolerance;
+    let named = first.iter().filter(|row| row.name != 0 && !moved.contains(&row.name));
+    let mut pairs = named.filter_map(|row| Some([*row, **by_name.get(&row.name)?]));
+    pairs.find(|[a, b]| a.at.distance(b.at) > slack).map(|pair| pair.map(Some))
+}
+
+fn plain_difference([first, second]: [&[Row]; 2], slack: f64) -> Option<[Option<Row>; 2]> {
+    // Where positions may differ a little, so may whatever is worked out from them.
+    let is_near =
+        |(a, b): (&Row, &Row)| slack > 0.0 && (a.id, a.kind) == (b.id, b.kind) && a.at.distance(b.at) <= slack;
+    let differs = |&place: &usize| {
+        first.get(place) != second.get(place) && !first.get(place).zip(second.get(place)).is_some_and(is_near)
+    };
+    let place = (0..first.len().max(second.len())).find(differs)?;
     let id = first.get(place).into_iter().chain(second.get(place)).map(|row| row.id).min()?;
     Some([first, second].map(|rows| rows.get(place).copied().filter(|row| row.id == id)))
 }
@@ -119,6 +160,10 @@ fn exact(point: Point) -> String {
 fn describe(own: &Row, other: &Row) -> String {
     if own.at != other.at {
         format!("is at {}", exact(own.at))
+    } else if own.angle != other.angle {
+        format!("has the angle {}", own.angle)
+    } else if own.name != other.name {
+        format!("has {} name", if own.name < other.name { "one" } else { "another" })
     } else if own.hp != other.hp {
         format!("has {} hit points", own.hp.map_or("no".into(), |hp| hp.to_string()))
     } else if (own.radius, own.speed) != (other.radius, other.speed) {

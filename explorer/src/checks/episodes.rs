@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::results::MAX_OWN_INVARIANTS;
+use super::results::MAX_CUSTOM_INVARIANTS;
 use crate::scenario::Name;
 
 /// An episode goes on across a pause of this many ticks.
@@ -61,12 +61,12 @@ impl Episodes {
         follows
     }
 
-    /// The same, for an engine's own margin. With no body to go by, it follows whatever has only just begun.
+    /// The same, for an engine's own margin. It may name no body, so it follows whatever has only just begun.
     pub fn note_margin(&mut self, name: &Name, tick: u32) -> Option<Name> {
         let own = self.by_margin.get(name).filter(|episode| episode.includes(tick, tick));
         let latest = self.latest.as_ref().filter(|latest| tick - latest.first_tick <= GRACE_TICKS);
         let (episode, follows) = self.continue_or_start(own.or(latest).cloned(), name, tick);
-        if self.by_margin.len() < MAX_OWN_INVARIANTS || self.by_margin.contains_key(name) {
+        if self.by_margin.len() < MAX_CUSTOM_INVARIANTS || self.by_margin.contains_key(name) {
             self.by_margin.insert(name.clone(), episode);
         }
         follows

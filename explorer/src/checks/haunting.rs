@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::{CheckContext, Invariant::Haunting, countdown};
+use super::{CheckContext, Invariant::Haunting, count_margin};
 use crate::engine::State;
 use crate::frames::{LayerId, Track};
 use crate::scenario::Point;
@@ -31,12 +31,12 @@ struct Site {
 struct RemovedObstacle {
     site: Site,
     tick: u32,
-    visitor: Option<Visitor>,
+    follower: Option<RimFollower>,
 }
 
 /// A body on the rim.
 #[derive(Clone, Copy)]
-struct Visitor {
+struct RimFollower {
     id: i64,
     goal: Option<Point>,
     /// From the centre to where it came on to the rim.
@@ -73,11 +73,14 @@ impl History {
     fn refresh(&mut self, context: &CheckContext) {
         let (scene, tick) = (context.scene, context.scene.tick);
         let gone = self.standing.drain(..).filter(|site| scene.track(site.id).is_none());
-        self.removed.extend(gone.map(|site| RemovedObstacle { site, tick, visitor: None }));
+        self.removed.extend(gone.map(|site| RemovedObstacle { site, tick, follower: None }));
         self.removed.drain(..self.removed.len().saturating_sub(MAX_REMOVED));
+        let kinds = &context.config.world_index.kinds;
+        let is_standing_disc =
+            |track: &&Track| track.is_fixed && track.now.speed == 0.0 && kinds[track.kind].half_extents.is_none();
         let site =
             |track: &Track| Site { id: track.id, at: track.now.at, radius: track.now.radius, layer: track.now.layer };
-        self.standing.extend(scene.tracks.iter().filter(|track| track.is_fixed).map(site));
+        self.standing.extend(scene.tracks.iter().filter(is_standing_disc).map(site));
     }
 }
 
@@ -90,31 +93,32 @@ impl RemovedObstacle {
         };
         let mut walkers = walkers.iter().map(|&place| &tracks[place]);
         let Some(track) = walkers.find(|track| is_within(1.0 + RIM, track) && track.now.layer == site.layer) else {
-            self.visitor = None;
+            self.follower = None;
             return;
         };
         let (out, reach) = (world.between(site.at, track.now.at).unit(), 2.0 * track.now.radius);
-        let is_drawn_in = track.now.goal.is_some_and(|goal| world.between(track.now.at, goal).dot(out) < 0.0);
-        let is_in_the_open = || context.config.world_index.terrain(site.layer).room(track.now.at, reach) >= reach;
-        if is_within(1.0 - RIM, track) || !is_drawn_in || !is_in_the_open() {
-            self.visitor = None;
-            context.read(Haunting, 1.0);
+        let is_goal_inward = track.now.goal.is_some_and(|goal| world.between(track.now.at, goal).dot(out) < 0.0);
+        let is_in_the_open = || context.config.world_index.terrain(site.layer).distance(track.now.at, reach) >= reach;
+        if is_within(1.0 - RIM, track) || !is_goal_inward || !is_in_the_open() {
+            self.follower = None;
+            context.record_margin(Haunting, 1.0);
             return;
         }
         // A new goal or a new obstacle may bend a straight walk just here.
-        let goes_on =
-            |old: &Visitor| old.id == track.id && context.is_steady(track, old.goal) && !context.scene.fixed_changed;
-        let visitor = self.visitor.filter(goes_on).unwrap_or(Visitor {
+        let goes_on = |old: &RimFollower| {
+            old.id == track.id && context.is_steady(track, old.goal) && !context.scene.fixed_changed
+        };
+        let follower = self.follower.filter(goes_on).unwrap_or(RimFollower {
             id: track.id,
             goal: track.now.goal,
             first: out,
             steps: 0,
         });
-        let Visitor { first, steps, .. } = visitor;
-        self.visitor = Some(Visitor { steps: steps + 1, ..visitor });
+        let RimFollower { first, steps, .. } = follower;
+        self.follower = Some(RimFollower { steps: steps + 1, ..follower });
         let margin =
-            countdown((steps + 1).into(), context.limits.haunting_steps).max(1.0 - first.cross(out).abs() / MIN_ARC);
-        if context.read(Haunting, margin) {
+            count_margin((steps + 1).into(), context.limits.haunting_steps).max(1.0 - first.cross(out).abs() / MIN_ARC);
+        if context.record_margin(Haunting, margin) {
             let (steps, at, tick, limit) = (steps + 1, site.at, self.tick, context.limits.haunting_steps);
             let detail = format_args!(
                 "has gone {steps} steps round {at}, where a fixed body stood until tick {tick}; the limit is {limit}"

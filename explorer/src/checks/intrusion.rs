@@ -1,63 +1,114 @@
-//! `clip-through`, of fixed bodies: a step goes deep into one that the body had been clear of.
+//! `clip-through`, of fixed and driven bodies: a body goes deep into one that it had been clear of.
 
+use std::collections::BTreeMap;
+
+use super::clip_through::check_sunk;
 use super::{CheckContext, Invariant::ClipThrough};
+use crate::engine::State;
 use crate::frames::Track;
 use crate::scenario::Point;
 
-/// The ids of each mobile body and a fixed one that it has not yet been clear of, sorted.
+/// Each pair is the id of a mobile body and that of a fixed one.
 #[derive(Clone, Default)]
-pub(super) struct History(Vec<[i64; 2]>);
+pub(super) struct History {
+    /// Those that have not yet been clear of each other, sorted.
+    never_clear: Vec<[i64; 2]>,
+    /// How long each shape has been sunk too deep.
+    sunk_ticks: BTreeMap<[i64; 2], u32>,
+}
 
 impl History {
     pub fn check(&mut self, context: &mut CheckContext) {
         let (scene, limits) = (context.scene, context.limits);
-        if !limits.is_on(ClipThrough) {
+        if !limits.is_on(ClipThrough) || scene.mobile_count == scene.tracks.len() && self.never_clear.is_empty() {
             return;
         }
-        let old = self.0.len();
-        // A short step can come this near to a fixed body only by ending as its neighbour.
-        let is_long =
-            |track: &Track| track.step_length > (limits.neighbour_share - limits.clip_share) * track.now.radius;
+        let (old, sunk_before) = (self.never_clear.len(), std::mem::take(&mut self.sunk_ticks));
         for pair in &scene.pairs {
             let (mobile, fixed) = match pair.bodies.map(|index| &scene.tracks[index as usize]) {
                 [fixed, mobile] | [mobile, fixed] if fixed.is_fixed => (mobile, fixed),
                 _ => continue,
             };
-            if !is_excused(&self.0[..old], mobile, fixed) {
-                judge_step(context, mobile, fixed);
-            } else if pair.share_squared.sqrt() < 1.0 - limits.tolerance / (mobile.now.radius + fixed.now.radius) {
-                self.0.push([mobile.id, fixed.id]);
+            let ids = [mobile.id, fixed.id];
+            if is_excused(&self.never_clear[..old], mobile, fixed) {
+                let is_clear = pair.ratio_squared.sqrt() >= 1.0 - limits.tolerance / pair.contact_distance;
+                self.never_clear.extend((!is_clear).then_some(ids));
+                continue;
+            }
+            check_step(context, mobile, fixed);
+            if context.config.world_index.kinds[mobile.kind].has_shape {
+                let mut ticks = sunk_before.get(&ids).copied().unwrap_or(0);
+                check_sunk(context, &[mobile, fixed], depth(context, mobile, fixed), &mut ticks);
+                self.sunk_ticks.extend((ticks > 0).then_some((ids, ticks)));
             }
         }
-        for mobile in scene.tracks.iter().filter(|track| is_long(track) && !track.is_fixed) {
-            for fixed in scene.fixed_on(mobile.now.layer).filter(|fixed| !is_excused(&self.0[..old], mobile, fixed)) {
-                judge_step(context, mobile, fixed);
+        // A short step can come this near to a fixed body only by ending as its neighbour.
+        let long_radii = limits.neighbour_share - limits.clip_share;
+        let is_long = |track: &&Track| track.step_length > long_radii * track.now.radius && !track.is_fixed;
+        for mobile in scene.tracks.iter().take_while(|_| scene.longest_step_radii > long_radii).filter(is_long) {
+            for fixed in scene.fixed_on(mobile.now.layer) {
+                if !is_excused(&self.never_clear[..old], mobile, fixed) {
+                    check_step(context, mobile, fixed);
+                }
             }
         }
-        self.0.drain(..old);
-        self.0.sort_unstable();
+        self.never_clear.drain(..old);
+        self.never_clear.sort_unstable();
     }
 }
 
 fn is_excused(never_clear: &[[i64; 2]], mobile: &Track, fixed: &Track) -> bool {
     let was_absent = |track: &Track| {
-        track.is_new
-            || track.is_ghost()
-            || track.was.state == crate::engine::State::Ghost
-            || track.was.layer != track.now.layer
+        track.is_new || track.is_ghost() || track.was.state == State::Ghost || track.was.layer != track.now.layer
     };
-    was_absent(mobile) || was_absent(fixed) || never_clear.binary_search(&[mobile.id, fixed.id]).is_ok()
+    was_absent(mobile)
+        || was_absent(fixed)
+        || mobile.is_finished
+        || never_clear.binary_search(&[mobile.id, fixed.id]).is_ok()
 }
 
-fn judge_step(context: &mut CheckContext, mobile: &Track, fixed: &Track) {
+fn depth(context: &CheckContext, mobile: &Track, fixed: &Track) -> f64 {
+    let world_index = &context.config.world_index;
+    let [own, other] =
+        [mobile, fixed].map(|track| track.collider(world_index, context.nearest_image(mobile, track.now.at)));
+    other.obstacles().iter().map(|obstacle| own.depth_in(obstacle)).fold(0.0, f64::max)
+}
+
+#[inline]
+fn check_step(context: &mut CheckContext, mobile: &Track, fixed: &Track) {
+    let (kinds, step) = (&context.config.world_index.kinds, mobile.step - fixed.step);
+    if kinds[mobile.kind].has_shape || kinds[fixed.kind].has_shape {
+        return check_centre(context, mobile, fixed, step);
+    }
     let (limit, centre) = (context.limits.clip_share, context.config.world().between(mobile.now.at, fixed.now.at));
-    let share = centre.distance(centre.onto(-mobile.step, Point::ZERO)) / (mobile.now.radius + fixed.now.radius);
-    let margin = (share - limit) / (2.0 * (1.0 - limit)).max(0.1);
-    if mobile.step_length > 0.0 && share < 1.5 && context.read(ClipThrough, margin.min(1.0)) {
+    let ratio = centre.distance(centre.onto(-step, Point::ZERO)) / (mobile.now.radius + fixed.now.radius);
+    let margin = (ratio - limit) / (2.0 * (1.0 - limit)).max(0.1);
+    if step != Point::ZERO && ratio < 1.5 && context.record_margin(ClipThrough, margin.min(1.0)) {
         let (other, percent, least) =
-            (fixed.label(&context.config.world_index), (share * 100.0).floor(), limit * 100.0);
+            (fixed.label(&context.config.world_index), (ratio * 100.0).floor(), limit * 100.0);
         let detail =
             format_args!("has gone into {other}, to {percent}% of the contact distance; the limit is {least:.0}%");
         context.report(ClipThrough, "into a fixed body", &[mobile, fixed], margin, detail);
+    }
+}
+
+/// Where either has a shape, the fixed body is a solid, which a centre may neither enter nor cross.
+fn check_centre(context: &mut CheckContext, mobile: &Track, fixed: &Track, step: Point) {
+    let (world_index, limits) = (&context.config.world_index, context.limits);
+    let solid = fixed.collider(world_index, context.nearest_image(mobile, fixed.now.at));
+    // A step may cut a corner, so only the core of the solid counts as crossed.
+    let cut = if step.length() > solid.radius { solid.radius / 2.0 } else { 0.0 };
+    let [inside, core] = [0.0, cut].map(|inset| solid.shrunk(limits.tolerance + limits.clip_depth + inset));
+    let has_entered = inside.is_some_and(|inside| inside.contains(mobile.now.at))
+        || core.is_some_and(|core| cut > 0.0 && core.is_crossed_by(mobile.now.at - step, mobile.now.at));
+    if context.record_margin(ClipThrough, if has_entered { -1.0 } else { 1.0 }) {
+        let other = fixed.label(world_index);
+        context.report(
+            ClipThrough,
+            "into a fixed body",
+            &[mobile, fixed],
+            -1.0,
+            format_args!("has gone into {other} with its centre"),
+        );
     }
 }

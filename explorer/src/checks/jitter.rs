@@ -1,7 +1,7 @@
 //! `jitter`: a body shakes to and fro.
 
 use super::turn::Turn;
-use super::{CheckContext, Invariant::Jitter, Onset, countdown};
+use super::{CheckContext, Invariant::Jitter, Onset, count_margin};
 use crate::frames::Track;
 
 /// The ticks of its recent reversals.
@@ -12,22 +12,27 @@ impl History {
     #[inline]
     pub fn check(&mut self, context: &mut CheckContext, track: &Track, turn: Turn) {
         let (tick, limits) = (context.scene.tick, context.limits);
-        // A body that is told to turn back is right to.
-        if track.has_event || context.is_crowded() {
-            context.excuse(Jitter, context.is_crowded().into());
+        // A body is right to turn back when it is told to, or when the scenario moves what is next to it.
+        let is_disturbed = context.scene.had_event
+            && (track.has_event
+                || track.was.has_neighbour()
+                || track.now.has_neighbour()
+                || context.scene.origins.is_some());
+        if is_disturbed || track.is_crowded {
+            context.excuse(Jitter, track.is_crowded.into());
             return self.0.clear();
         }
         if turn.shorter_step <= limits.jitter_step * track.now.radius || !limits.is_on(Jitter) {
             return;
         }
         if turn.dot >= context.config.jitter_cosine * turn.scale {
-            context.read(Jitter, 1.0);
+            context.record_margin(Jitter, 1.0);
             return;
         }
         self.0.retain(|&reversal| f64::from(tick - reversal) < limits.jitter_ticks);
         self.0.push(tick);
-        let margin = countdown(self.0.len() as f64, limits.jitter_reversals);
-        if context.read(Jitter, margin) {
+        let margin = count_margin(self.0.len() as f64, limits.jitter_reversals);
+        if context.record_margin(Jitter, margin) {
             let (reversals, ticks) = (limits.jitter_reversals, tick - self.0[0] + 1);
             let cause = if track.now.mobile_neighbours > 0 { "in a crowd" } else { context.surroundings(track) };
             let detail = format_args!("has reversed {reversals} times in {ticks} ticks, {cause}, which is the limit");

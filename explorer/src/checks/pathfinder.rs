@@ -1,107 +1,172 @@
-//! Distances for one body that gives obstacles one clearance.
+//! The ground as one body meets it, and its paths over that ground. Every check that asks for a path asks here.
 
-use super::CheckContext;
-use crate::frames::{FreeSpace, LayerId, Obstacle, PathLength, Track};
+use super::context::CheckContext;
+use super::invariant::Invariant;
+use crate::frames::{FreeSpace, LayerId, Obstacle, Path, Terrain, Track};
 use crate::scenario::Point;
 
-/// A gap within this share of fitting may count as open or as shut.
-pub(super) const GAP_TOLERANCE: f64 = 0.01;
+/// A steered body need slide along a solid only if this much of its input runs along it. With less, input of four ways
+/// would point straight at the solid.
+const MIN_SLIDE: f64 = 0.72;
 
-/// How far a walker keeps from solids, in radii, and from fixed bodies, in contact distances.
+/// A vehicle faces a way that is within the angle of this cosine.
+const FACING_COSINE: f64 = 0.95;
+
+/// How far a body keeps from solids, in radii, and from fixed bodies, in contact distances.
 #[derive(Clone, Copy)]
 pub(super) struct Clearance {
-    pub radii: f64,
-    pub share: f64,
-    /// It crosses the solids that let some layer through.
-    pub leaps: bool,
+    radii: f64,
+    contacts: f64,
+    /// It keeps as far from the edges of the world as from solids.
+    minds_edges: bool,
 }
 
 impl Clearance {
-    pub fn times(self, factor: f64) -> Self {
-        Self { radii: self.radii * factor, share: self.share * factor, ..self }
-    }
+    /// From the widest that an engine is likely to keep. Each takes a gap that only just fits for shut.
+    pub const GENEROUS: [Self; 4] = [
+        Self { radii: 1.1, contacts: 1.05, minds_edges: true },
+        Self { radii: 1.1, contacts: 1.05, minds_edges: false },
+        Self { radii: 1.01, contacts: 1.005, minds_edges: false },
+        Self { radii: 1e-6, contacts: 1.005, minds_edges: false },
+    ];
+    /// The whole body just fits.
+    pub const EXACT: Self = Self { radii: 0.99, contacts: 0.995, minds_edges: true };
+    /// The least that is no `clip-through`.
+    pub const TIGHT: Self = Self { radii: 1e-6, contacts: 0.75, minds_edges: false };
 }
 
 pub(super) struct Pathfinder<'a> {
     context: &'a CheckContext<'a>,
     track: &'a Track,
-    clearance: Clearance,
+    terrain: &'a Terrain,
     gap: f64,
-    discs: Vec<Obstacle>,
+    /// How far its centre keeps from the edges of the world.
+    inset: f64,
+    bodies: Vec<Obstacle>,
 }
 
 impl<'a> Pathfinder<'a> {
-    /// The fixed bodies of `layer` are obstacles, but for one that stands on `target`.
+    /// The solids of `layer` are obstacles, and so are the fixed bodies that `is_obstacle`.
     pub fn new(
         context: &'a CheckContext,
         track: &'a Track,
-        layer: LayerId,
-        clearance: Clearance,
-        target: Option<Point>,
+        (layer, clearance): (LayerId, Clearance),
+        is_obstacle: impl Fn(&Track) -> bool,
     ) -> Self {
-        let (gap, target) = (clearance.radii.max(1e-6) * track.now.radius, target.map(|at| context.beside(track, at)));
-        let discs =
-            context.fixed_discs(track, layer, target, |touching| (clearance.share * touching - gap).max(gap / 2.0));
-        Self { context, track, clearance, gap, discs }
-    }
-
-    /// The shortest way between the free points that are nearest to `from` and `goal`.
-    pub fn distance(&self, from: Point, goal: Point) -> Option<f64> {
-        let free_point = |point| self.walk().free_points(self.beside(point), self.reach(self.gap)).next();
-        self.way(from, free_point(from)?, free_point(goal)?)
-    }
-
-    /// Where the body may stand when it has come as near to `goal` as it can.
-    pub fn ends(&self, goal: Point) -> Vec<Point> {
-        // A smaller body, or one of another layer, may be nearer to an obstacle than this one can go.
-        self.sides(goal, self.depth_in_fixed_bodies(goal).max(self.gap).max(self.track.now.radius))
-    }
-
-    /// To one of the [`ends`](Self::ends), by the best side that `from` may be left by.
-    pub fn shortest_way(&self, from: Point, end: Point) -> Option<f64> {
-        self.ways(from, end).reduce(f64::min)
-    }
-
-    /// The same, by the worst side.
-    pub fn longest_way(&self, from: Point, end: Point) -> Option<f64> {
-        self.ways(from, end).reduce(f64::max)
-    }
-
-    pub fn depth_in_fixed_bodies(&self, point: Point) -> f64 {
-        self.discs.iter().map(|disc| self.gap - disc.distance(self.beside(point))).fold(0.0, f64::max)
-    }
-
-    fn ways(&self, from: Point, end: Point) -> impl Iterator<Item = f64> {
-        self.sides(from, self.gap).into_iter().filter_map(move |start| self.way(from, start, end))
-    }
-
-    fn way(&self, from: Point, start: Point, end: Point) -> Option<f64> {
-        let PathLength::Length(length) = self.walk().shortest(start, end, f64::INFINITY) else { return None };
-        Some(self.beside(from).distance(start) + length)
-    }
-
-    fn sides(&self, point: Point, depth: f64) -> Vec<Point> {
-        self.walk().sides(self.beside(point), self.reach(depth), self.track.now.radius / 2.0)
-    }
-
-    /// How far to look for a free point, from a point that may be `depth` inside the clearance.
-    fn reach(&self, depth: f64) -> f64 {
-        1.5 * depth + 2.0 * self.context.limits.tolerance + 10.0 * GAP_TOLERANCE * self.track.now.radius
-    }
-
-    fn beside(&self, point: Point) -> Point {
-        self.context.beside(self.track, point)
-    }
-
-    fn walk(&self) -> FreeSpace<'_> {
-        let Self { context, clearance, gap, .. } = *self;
-        let inset = if clearance.radii == 0.0 && clearance.share < 1.0 { -context.limits.tolerance } else { gap };
-        let layer = if clearance.leaps { LayerId::OTHER } else { self.track.now.layer };
-        FreeSpace {
-            terrain: context.config.world_index.terrain(layer),
-            discs: &self.discs,
+        let (world_index, mut bodies) = (&context.config.world_index, Vec::new());
+        // A box may have to turn anywhere on its way.
+        let radius = track.now.radius * world_index.kinds[track.kind].outer_ratio;
+        let gap = clearance.radii * radius;
+        for other in context.scene.tracks.iter().filter(|other| other.is_fixed && is_obstacle(other)) {
+            let mut collider = other.collider(world_index, context.nearest_image(track, other.now.at));
+            collider.radius = (clearance.contacts * (collider.radius + radius) - gap).max(gap / 2.0);
+            bodies.extend(collider.obstacles());
+        }
+        Self {
+            context,
+            track,
+            terrain: world_index.terrain(layer),
             gap,
-            area: context.walkable_area(inset),
+            inset: if clearance.minds_edges { gap } else { 0.0 },
+            bodies,
         }
     }
+
+    /// On its own layer, among all the fixed bodies but one that stands on its goal.
+    pub fn for_body(context: &'a CheckContext, track: &'a Track, layer: LayerId, clearance: Clearance) -> Self {
+        let stands_on = |other: &Track, goal| {
+            let centre = context.nearest_image(track, other.now.at);
+            other.collider(&context.config.world_index, centre).contains(context.nearest_image(track, goal))
+        };
+        Self::new(context, track, (layer, clearance), |other| {
+            other.now.layer == track.now.layer && track.now.goal.is_none_or(|goal| !stands_on(other, goal))
+        })
+    }
+
+    /// `inset` is how far its centre keeps from the edges of the world.
+    pub fn free_space(&self, inset: f64) -> FreeSpace<'_> {
+        let (world, limits) = (self.context.config.world(), self.context.limits);
+        let area =
+            (limits.is_on(Invariant::Bounds) && !world.wrap).then(|| world.bounds.grown(limits.tolerance - inset));
+        FreeSpace { terrain: self.terrain, bodies: &self.bodies, gap: self.gap, area }
+    }
+
+    /// The nearest point to `at` where the whole clearance is free, if no solid lies between.
+    pub fn start_near(&self, at: Point) -> Option<Point> {
+        let (space, slack) = (self.free_space(0.0), 2.0 * self.context.limits.tolerance);
+        let centres = FreeSpace { gap: 1e-6 * self.gap, bodies: &[], ..space };
+        let (points, own) =
+            (space.free_points(at, 1.5 * self.gap + slack), centres.free_points(at, slack + centres.gap * 2.0));
+        points.into_iter().find(|&start| own.iter().any(|&own| centres.is_clear(own, start)))
+    }
+
+    /// From `from` to within `reach` of `goal`.
+    pub fn path(&self, from: Point, goal: Point, reach: f64) -> Path {
+        let [from, goal] = [from, goal].map(|point| self.context.nearest_image(self.track, point));
+        let space = self.free_space(0.0);
+        let is_inside = space.area.is_none_or(|area| area.nearest(goal).distance(goal) <= reach);
+        let end = space.free_points(goal, reach).first().copied().filter(|_| is_inside);
+        let Some((start, end)) = self.start_near(from).zip(end) else { return Path::None };
+        let has_pathfinder = self.context.config.world().pathfinding;
+        if !has_pathfinder && !space.is_clear(start, end) {
+            return Path::None;
+        }
+        self.free_space(self.inset).shortest(start, end, f64::INFINITY)
+    }
+
+    /// The length of the shortest path between each side of `from` and each side of `goal`, with the steps to those sides.
+    /// A point that is not free may lie between two obstacles, and a body may leave or near it by either side.
+    pub fn lengths(&self, from: Point, goal: Point) -> Vec<Path> {
+        let (space, radius) = (self.free_space(self.inset), self.track.now.radius);
+        let [(from, starts), (goal, ends)] = [from, goal].map(|point| {
+            let point = self.context.nearest_image(self.track, point);
+            let depth = self.bodies.iter().map(|body| -body.distance(point)).fold(0.0, f64::max);
+            (point, self.free_space(0.0).sides(point, 2.0 * (depth + self.gap) + radius))
+        });
+        let between = |(&start, &end): (&Point, &Point)| match space.shortest(start, end, f64::INFINITY) {
+            Path::Found { length, least, heading } => {
+                let steps = from.distance(start) + end.distance(goal);
+                Path::Found { length: length + steps, least: least + steps, heading }
+            }
+            path => path,
+        };
+        itertools::iproduct!(&starts, &ends).map(between).collect()
+    }
+
+    /// All of its input if that is open for `distance`, or else its slide along a solid.
+    fn open_motion(&self, distance: f64) -> Option<Point> {
+        let (space, input) = (self.free_space(self.inset), self.track.steered);
+        let start = self.start_near(self.track.now.at)?;
+        let touched = space.near(start, 1.05 * self.gap + self.track.now.speed);
+        let normals =
+            touched.iter().map(|obstacle| obstacle.project(start).normal).filter(|normal| normal.dot(input) < 0.0);
+        let slides =
+            normals.map(|normal| input - normal * normal.dot(input)).filter(|slide| slide.length() >= MIN_SLIDE);
+        [input].into_iter().chain(slides).find(|motion| {
+            let far = start + motion.unit() * distance;
+            space.area.is_none_or(|area| area.contains(far)) && space.is_clear(start, far)
+        })
+    }
+}
+
+/// The part of its input that a steered body could follow for `distance`, wherever within its radius solids stop it.
+pub(super) fn steered_motion(context: &CheckContext, track: &Track, distance: f64) -> Option<Point> {
+    let motion = |clearance| Pathfinder::for_body(context, track, track.now.layer, clearance).open_motion(distance);
+    let (world_index, at) = (&context.config.world_index, track.now.at);
+    let (kind, facing) = (&world_index.kinds[track.kind], Point::new(track.angle.cos(), track.angle.sin()));
+    // A long vehicle that is up against a solid may have no room to turn.
+    let is_vehicle = kind.half_extents.is_some() && world_index.world.kinds[track.kind].turn_radius.is_some();
+    let reach = kind.outer_ratio * track.now.radius;
+    let can_face = |motion: &Point| {
+        let is_hemmed_in =
+            || track.now.has_fixed_neighbour || world_index.terrain(track.now.layer).distance(at, reach) < reach;
+        !is_vehicle || facing.dot(motion.unit()) > FACING_COSINE || !is_hemmed_in()
+    };
+    // A centre that is where two solids meet at a point may be on either side of them.
+    let centre = Pathfinder::for_body(context, track, track.now.layer, Clearance::TIGHT);
+    let is_on_one_side =
+        || centre.free_space(0.0).sides(track.now.at, 2.0 * (context.limits.tolerance + centre.gap)).len() == 1;
+    (kind.has_shape || centre.open_motion(distance).is_some() && is_on_one_side())
+        .then(|| motion(Clearance::EXACT))?
+        .filter(can_face)
 }

@@ -11,12 +11,13 @@ const STEP: f64 = 1.2;
 const STEPS: i32 = 40;
 
 /// For each invariant, the limits that may be loosened, the least harmful first.
-const ADJUSTABLE: [(Invariant, &[&str]); 11] = [
+const ADJUSTABLE: [(Invariant, &[&str]); 12] = [
+    (Invariant::Snag, &["ticks"]),
     (Invariant::Stacking, &["ticks", "share"]),
-    (Invariant::Overlap, &["ticks", "share"]),
-    (Invariant::ClipThrough, &["depth", "share", "way_round"]),
+    (Invariant::Overlap, &["ticks", "through", "share"]),
+    (Invariant::ClipThrough, &["sink", "depth", "share", "way_round"]),
     (Invariant::Bounds, &["depth"]),
-    (Invariant::Teleport, &["radii"]),
+    (Invariant::Teleport, &["pushes", "radii"]),
     (Invariant::PhantomPush, &["drift"]),
     (Invariant::Zigzag, &["turns"]),
     (Invariant::Jitter, &["reversals"]),
@@ -62,7 +63,7 @@ impl Proposer<'_> {
         };
         let now = *(limit.field)(&mut Limits::new(&world, checks)?);
         let value = |step: i32| match limit_name {
-            "share" => now / STEP.powi(step),
+            "share" | "through" => now / STEP.powi(step),
             _ if *limit.range.start() >= 1.0 => (now * STEP.powi(step)).ceil(),
             _ => STEP.powi(step) * if now > 0.0 { now } else { world.least_radius() / 100.0 },
         };
@@ -79,7 +80,7 @@ impl Proposer<'_> {
         };
         let is_sensible = |&step: &i32| {
             (limit_name != "ticks" || value(step) <= self.longest_ticks)
-                && (limit_name != "share" || value(step) >= 0.02)
+                && (!matches!(limit_name, "share" | "through") || value(step) >= 0.02)
         };
         let (mut fails_at, mut passes_at) = (0, (1..=STEPS).take_while(is_sensible).last().unwrap_or(0));
         if passes_at == 0 || !passes(passes_at)? {

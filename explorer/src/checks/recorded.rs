@@ -21,7 +21,7 @@ pub struct Judgement {
     pub cut_line: Option<u64>,
 }
 
-/// Judges a trace as a stream, in constant memory. `limits` go over the world's own.
+/// Judges a trace as a stream, in constant memory. `limits` override the world's own.
 pub fn check(trace: impl std::io::BufRead + 'static, limits: &Checks) -> crate::Result<Judgement> {
     Trace::new("the trace".into(), Box::new(trace)).and_then(|trace| trace.judge(limits)).map_err(crate::Error::new)
 }

@@ -12,9 +12,11 @@ use crate::scenario::Name;
 /// A margin above this is no sign of anything.
 const SAFE_MARGIN: f64 = 0.95;
 /// An engine that invents names without end must not fill the memory.
-pub(super) const MAX_OWN_INVARIANTS: usize = 256;
-/// Of one invariant and cause, a run keeps this many violations that follow no other.
-const MAX_ALIKE: usize = 4;
+pub(super) const MAX_CUSTOM_INVARIANTS: usize = 256;
+/// Of one invariant and cause, an edge keeps this many violations that follow no other. A whole run keeps far more,
+/// since it must show again what its last edge saw.
+const MAX_ALIKE_IN_EDGE: usize = 4;
+const MAX_ALIKE_IN_RUN: usize = 200;
 
 /// The readings of one invariant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -57,7 +59,8 @@ pub(crate) struct CheckResults {
     pub violations: Vec<Violation>,
     /// The rig's invariants, then the engine's own.
     readings: Vec<Readings>,
-    own_names: Vec<Name>,
+    max_alike: usize,
+    custom_names: Vec<Name>,
     /// How often a margin has come nearer to its limit than ever before.
     pub new_lows: u64,
     /// Counted over all bodies and frames: those that are mobile, that mean to move, and that moved.
@@ -87,8 +90,9 @@ impl Default for CheckResults {
     fn default() -> Self {
         Self {
             violations: Vec::new(),
+            max_alike: MAX_ALIKE_IN_RUN,
             readings: vec![Readings::default(); Invariant::COUNT],
-            own_names: Vec::new(),
+            custom_names: Vec::new(),
             new_lows: 0,
             mobile_bodies: 0,
             movers: 0,
@@ -98,16 +102,20 @@ impl Default for CheckResults {
 }
 
 impl CheckResults {
+    pub fn for_edge() -> Self {
+        Self { max_alike: MAX_ALIKE_IN_EDGE, ..Self::default() }
+    }
+
     /// Takes `count` readings, of which `margin` is the lowest, and says whether it is broken.
     #[inline]
-    pub fn read(&mut self, invariant: Invariant, count: u64, margin: f64) -> bool {
-        self.read_slot(invariant as usize, count, margin)
+    pub fn record_margins(&mut self, invariant: Invariant, count: u64, margin: f64) -> bool {
+        self.record_slot(invariant as usize, count, margin)
     }
 
     #[inline]
-    pub fn read_own(&mut self, name: &Name, margin: f64) -> bool {
-        let slot = self.own_slot(name);
-        slot.is_some_and(|slot| self.read_slot(slot, 1, margin)) || margin < 0.0
+    pub fn record_custom(&mut self, name: &Name, margin: f64) -> bool {
+        let slot = self.custom_slot(name);
+        slot.is_some_and(|slot| self.record_slot(slot, 1, margin)) || margin < 0.0
     }
 
     #[inline]
@@ -116,17 +124,17 @@ impl CheckResults {
     }
 
     #[inline]
-    fn own_slot(&mut self, name: &Name) -> Option<usize> {
-        let place = self.own_names.iter().position(|own| own == name).unwrap_or(self.own_names.len());
-        if place == self.own_names.len() && place < MAX_OWN_INVARIANTS {
-            self.own_names.push(name.clone());
+    fn custom_slot(&mut self, name: &Name) -> Option<usize> {
+        let place = self.custom_names.iter().position(|own| own == name).unwrap_or(self.custom_names.len());
+        if place == self.custom_names.len() && place < MAX_CUSTOM_INVARIANTS {
+            self.custom_names.push(name.clone());
             self.readings.push(Readings::default());
         }
-        (place < MAX_OWN_INVARIANTS).then_some(Invariant::COUNT + place)
+        (place < MAX_CUSTOM_INVARIANTS).then_some(Invariant::COUNT + place)
     }
 
     #[inline]
-    fn read_slot(&mut self, slot: usize, count: u64, margin: f64) -> bool {
+    fn record_slot(&mut self, slot: usize, count: u64, margin: f64) -> bool {
         let readings = &mut self.readings[slot];
         readings.tally.exercised += count;
         readings.tally.failures += u64::from(margin < 0.0);
@@ -142,16 +150,16 @@ impl CheckResults {
     }
 
     /// Whether such a violation would say more than those that it has.
-    pub fn is_news(&self, invariant: &str, cause: &str, margin: f64, follows_another: bool) -> bool {
+    pub fn should_report(&self, invariant: &str, cause: &str, margin: f64, follows_another: bool) -> bool {
         let alike = self.violations.iter().filter(|seen| seen.invariant == invariant && seen.cause == cause);
         let is_worst = alike.clone().all(|seen| is_much_worse(margin, seen.margin));
-        let has_room = || alike.filter(|seen| seen.follows.is_none()).count() < MAX_ALIKE;
-        (is_worst || !follows_another && has_room()) && self.violations.len() < 4 * MAX_OWN_INVARIANTS
+        let has_room = || alike.filter(|seen| seen.follows.is_none()).count() < self.max_alike;
+        (is_worst || !follows_another && has_room()) && self.violations.len() < 4 * MAX_CUSTOM_INVARIANTS
     }
 
     /// Takes one reading of an invariant that either holds or does not.
     pub fn record(&mut self, invariant: Invariant, violation: Option<Violation>) {
-        self.read(invariant, 1, violation.as_ref().map_or(1.0, |violation| violation.margin));
+        self.record_margins(invariant, 1, violation.as_ref().map_or(1.0, |violation| violation.margin));
         self.violations.extend(violation);
     }
 
@@ -164,7 +172,7 @@ impl CheckResults {
     pub fn absorb(&mut self, other: &Self) {
         for (slot, theirs) in other.readings.iter().enumerate() {
             let own = slot.checked_sub(Invariant::COUNT);
-            if let Some(slot) = own.map_or(Some(slot), |place| self.own_slot(&other.own_names[place])) {
+            if let Some(slot) = own.map_or(Some(slot), |place| self.custom_slot(&other.custom_names[place])) {
                 let ours = &mut self.readings[slot];
                 ours.tally.add(&theirs.tally);
                 ours.lowest = ours.lowest.min(theirs.lowest);
@@ -179,7 +187,7 @@ impl CheckResults {
         Invariant::ALL
             .into_iter()
             .map(|invariant| Name::new_static(invariant.name()))
-            .chain(self.own_names.iter().cloned())
+            .chain(self.custom_names.iter().cloned())
     }
 
     /// How near each exercised invariant came to breaking.
@@ -190,8 +198,8 @@ impl CheckResults {
     }
 
     /// The same, of the engine's own invariants.
-    pub fn own_lowest(&self) -> impl Iterator<Item = (&Name, f64)> {
-        self.own_names.iter().zip(self.readings[Invariant::COUNT..].iter().map(|readings| readings.lowest))
+    pub fn custom_lowest(&self) -> impl Iterator<Item = (&Name, f64)> {
+        self.custom_names.iter().zip(self.readings[Invariant::COUNT..].iter().map(|readings| readings.lowest))
     }
 
     pub fn tallies(&self) -> impl Iterator<Item = (Name, Tally)> {

@@ -1,7 +1,7 @@
 //! `stacking` and `overlap`: two bodies stay too close for too long.
 
-use super::{CheckContext, Invariant, Onset, countdown};
-use crate::frames::Track;
+use super::{CheckContext, Invariant, Onset, count_margin};
+use crate::frames::{Pair, Track};
 
 /// A pair that is too close, and since when.
 #[derive(Clone, Copy)]
@@ -19,30 +19,35 @@ impl History {
         let (scene, limits) = (context.scene, context.limits);
         let tracks = |bodies: [u32; 2]| bodies.map(|index| &scene.tracks[index as usize]);
         let solid = scene.pairs.iter().filter(|pair| !tracks(pair.bodies).iter().any(|track| track.is_ghost()));
+        let is_crowded = |pair: &&Pair| tracks(pair.bodies).iter().any(|track| track.is_crowded);
+        let has_crowds = scene.mobile_count as f64 > limits.crowd_limit;
+        let excused = if has_crowds { solid.clone().filter(is_crowded).count() as u64 } else { 0 };
+        let is_checked = |track: &Track| !(track.is_ghost() | track.is_crowded);
+        let solid = scene.pairs.iter().filter(|pair| tracks(pair.bodies).into_iter().all(is_checked));
         let (count, least_squared) =
-            solid.clone().fold((0, f64::INFINITY), |(count, least), pair| (count + 1, pair.share_squared.min(least)));
+            solid.clone().fold((0, f64::INFINITY), |(count, least), pair| (count + 1, pair.ratio_squared.min(least)));
         let both = [
             (Invariant::Stacking, limits.stacking_share, limits.stacking_ticks),
             (Invariant::Overlap, limits.overlap_share, limits.overlap_ticks),
         ];
         for ((invariant, limit, ticks), intervals) in both.into_iter().zip(&mut self.0) {
-            if count == 0 || context.is_crowded() || !limits.is_on(invariant) {
-                context.excuse(invariant, count);
+            context.excuse(invariant, excused);
+            if count == 0 || !limits.is_on(invariant) {
                 intervals.clear();
                 continue;
             }
             let margin = 0.5 + 0.5 * ((least_squared.sqrt() - limit) / (1.0 - limit)).clamp(0.0, 1.0);
-            context.results.read(invariant, count, margin);
+            context.results.record_margins(invariant, count, margin);
             let old = intervals.len();
-            for pair in solid.clone().take_while(|_| margin <= 0.5).filter(|pair| pair.share_squared < limit * limit) {
+            for pair in solid.clone().take_while(|_| margin <= 0.5).filter(|pair| pair.ratio_squared < limit * limit) {
                 let bodies = tracks(pair.bodies);
                 let ids = bodies.map(|track| track.id);
                 let last = intervals[..old].binary_search_by_key(&ids, |interval| interval.ids);
                 let since = last.map_or(scene.tick, |place| intervals[place].since);
                 intervals.push(OverlapInterval { ids, since });
-                let margin = 0.5 * countdown((scene.tick - since).into(), ticks);
-                if context.results.read(invariant, 0, margin) {
-                    report(context, invariant, bodies, since, pair.share_squared.sqrt(), [limit, ticks]);
+                let margin = 0.5 * count_margin((scene.tick - since).into(), ticks);
+                if context.results.record_margins(invariant, 0, margin) {
+                    report(context, invariant, bodies, since, pair.ratio_squared.sqrt(), [limit, ticks]);
                 }
             }
             intervals.drain(..old);

@@ -1,180 +1,229 @@
-//! `stuck`: a body tries to walk to a goal that it could reach, and stays where it is.
+//! `stuck`: a body tries to walk to a goal that it could reach, and makes no progress.
+//!
+//! Progress is getting nearer to the goal than ever before, or reaching new ground on the way round something, or
+//! coming back from there. So a body that circles or paces is as stuck as one that stands.
 
-use super::{CheckContext, Invariant::Stuck, Onset, countdown};
+use super::pathfinder::{Clearance, Pathfinder, steered_motion};
+use super::queue::{self, Member};
+use super::{CheckContext, Invariant::Stuck, Onset, count_margin};
 use crate::engine::State;
-use crate::frames::{FreeSpace, PathLength, Track};
+use crate::frames::{Path, Track};
 use crate::scenario::Point;
 
 /// A goal counts as reached from this many radii away.
 const ARRIVAL_RADII: f64 = 0.75;
 
 #[derive(Clone, Default)]
-pub(super) struct History(Option<Anchor>);
+pub(super) struct History {
+    /// By track.
+    attempts: Vec<Option<Attempt>>,
+}
 
+/// A body's try at one goal.
 #[derive(Clone, Copy)]
-struct Anchor {
-    tick: u32,
-    at: Point,
-    goal: Option<Point>,
+struct Attempt {
+    /// Where it came nearest to its goal in a straight line, and how far from there it has been since.
+    nearest: Point,
+    farthest: f64,
+    /// Where it has come nearest on its way back from that farthest point.
+    nearest_since: Point,
+    /// Where it came nearest along the shortest path, if that is elsewhere.
+    nearest_by_path: Option<Point>,
+    /// Where its progress was last measured.
+    measured_at: Point,
+    /// Where and when it last made progress.
+    progress_at: Point,
+    progress_tick: u32,
+    /// The same, or else when it was last excused.
+    since: u32,
     steered: Point,
-    /// Whether the goal can be reached, once that has been asked.
-    has_way: Option<bool>,
-}
-
-/// Which bodies wait, through a chain of others, behind one that is holding.
-#[derive(Clone, Default)]
-pub(super) struct Queues {
-    /// A union-find forest. One more node, the last, stands for every holding body.
-    parents: Vec<u32>,
-}
-
-impl Queues {
-    pub fn find(&mut self, context: &CheckContext) {
-        let (scene, reach) = (context.scene, context.limits.stuck_chain);
-        let holding = scene.tracks.len() as u32;
-        self.parents.clear();
-        self.parents.extend(0..=holding);
-        for pair in scene.pairs.iter().filter(|pair| pair.share_squared < reach * reach) {
-            let [a, b] = pair.bodies.map(|index| &scene.tracks[index as usize]);
-            if !a.is_fixed && !b.is_fixed {
-                let node = |track: &Track, index| if track.now.state == State::Holding { holding } else { index };
-                let (a, b) = (self.root(node(a, pair.bodies[0])), self.root(node(b, pair.bodies[1])));
-                self.parents[a.min(b) as usize] = a.max(b);
-            }
-        }
-        // Every parent comes after its child, so one pass from the end reaches each root.
-        for node in (0..holding as usize).rev() {
-            self.parents[node] = self.parents[self.parents[node] as usize];
-        }
-    }
-
-    fn root(&mut self, mut node: u32) -> u32 {
-        while self.parents[node as usize] != node {
-            self.parents[node as usize] = self.parents[self.parents[node as usize] as usize];
-            node = self.parents[node as usize];
-        }
-        node
-    }
-
-    #[inline]
-    fn waits(&self, index: usize) -> bool {
-        self.parents[index] as usize + 1 == self.parents.len()
-    }
+    /// The way that it should set off, once that has been worked out for this stall.
+    heading: Option<Point>,
 }
 
 impl History {
-    #[inline]
-    pub fn check(&mut self, context: &mut CheckContext, index: usize, queues: &Queues) {
-        let (track, tick, limits) = (&context.scene.tracks[index], context.scene.tick, context.limits);
-        let tries = track.now.state == State::Moving && track.now.speed > 0.0;
-        if !tries || queues.waits(index) || context.is_crowded() || !limits.is_on(Stuck) {
-            context.excuse(Stuck, tries.into());
-            self.0 = None;
+    pub fn check(&mut self, context: &mut CheckContext) {
+        let (scene, limit) = (context.scene, context.limits.stuck_ticks);
+        scene.carry(&mut self.attempts);
+        if !context.limits.is_on(Stuck) {
             return;
         }
-        let fresh = Anchor { tick, at: track.now.at, goal: track.now.goal, steered: track.steered, has_way: None };
-        let anchor = self.0.get_or_insert(fresh);
-        let (moved, spot) =
-            (context.config.world().between(anchor.at, track.now.at), limits.stuck_radii * track.now.radius);
-        if moved.dot(moved) > spot * spot || !context.is_steady(track, anchor.goal) || track.steered != anchor.steered {
-            *anchor = fresh;
+        let (mut stalled, mut count, mut longest) = (Vec::new(), 0, 0);
+        for (index, (track, attempt)) in scene.tracks.iter().zip(&mut self.attempts).enumerate() {
+            let tries =
+                track.now.state == State::Moving && track.now.speed > 0.0 && !track.is_fixed && !track.is_finished;
+            if !tries || track.is_crowded {
+                context.excuse(Stuck, tries.into());
+                *attempt = None;
+                continue;
+            }
+            let attempt = attempt.get_or_insert_with(|| Attempt::new(track, scene.tick));
+            if track.step_length > 0.0 || track.has_event || track.now.goal != track.was.goal {
+                attempt.follow(context, track);
+            }
+            if 2.0 * f64::from(scene.tick - attempt.since + 1) > limit {
+                stalled.push(index);
+            } else {
+                count += 1;
+                longest = longest.max(scene.tick - attempt.since);
+            }
         }
-        let margin = countdown((tick - anchor.tick).into(), limits.stuck_ticks);
-        if margin > 0.5 {
-            context.read(Stuck, margin);
-        } else {
-            self.check_stationary(context, index, margin);
+        if count > 0 {
+            context.results.record_margins(Stuck, count, count_margin(longest.into(), limit));
+        }
+        if !stalled.is_empty() {
+            self.check_stalled(context, stalled);
         }
     }
 
-    fn check_stationary(&mut self, context: &mut CheckContext, index: usize, margin: f64) {
-        let (track, limits) = (&context.scene.tracks[index], context.limits);
-        let Some(anchor) = &mut self.0 else { return };
-        // Asked at half time too, so that a body with no way to its goal is no near miss.
-        let has_way = anchor.has_way.filter(|_| margin >= 0.0).or_else(|| has_way(context, track));
-        let is_too_slow = track.now.speed * limits.stuck_ticks < 2.0 * limits.stuck_radii * track.now.radius;
-        anchor.has_way = has_way;
-        match has_way {
-            None => context.give_up(Stuck),
-            Some(has_way) if !has_way || is_too_slow => context.excuse(Stuck, 1),
-            Some(_) if context.read(Stuck, margin) => report(context, index, anchor.tick, margin),
-            Some(_) => return,
+    #[cold]
+    fn check_stalled(&mut self, context: &mut CheckContext, mut stalled: Vec<usize>) {
+        let (scene, limit) = (context.scene, context.limits.stuck_ticks);
+        let margin = |attempt: &Attempt| count_margin((scene.tick - attempt.since).into(), limit);
+        // The path is asked for at half time too, so that a body with none is no near miss.
+        stalled.retain(|&index| {
+            self.attempts[index].as_mut().is_some_and(|attempt| {
+                attempt.heading.is_some() && margin(attempt) >= 0.0
+                    || attempt.could_go_on(context, &scene.tracks[index])
+            })
+        });
+        let member = |(track, attempt): (&Track, &Option<Attempt>)| Member {
+            is_stalled: attempt.is_some_and(|attempt| 2.0 * f64::from(scene.tick - attempt.progress_tick + 1) > limit),
+            heading: attempt.and_then(|attempt| attempt.heading).unwrap_or_else(|| context.intended_heading(track)),
+        };
+        let members: Vec<_> = scene.tracks.iter().zip(&self.attempts).map(member).collect();
+        let waits = queue::waiting(context, &members);
+        for index in stalled {
+            let Some(attempt) = &mut self.attempts[index] else { continue };
+            if waits[index] {
+                context.excuse(Stuck, 1);
+                attempt.restart_clock(scene.tick);
+            } else if context.record_margin(Stuck, margin(attempt)) {
+                report(context, index, &members, attempt.since, margin(attempt));
+                attempt.restart_clock(scene.tick);
+            }
         }
-        self.0 = None;
     }
 }
 
-/// `None` if the search for a way was given up.
-fn has_way(context: &CheckContext, track: &Track) -> Option<bool> {
-    let (at, radius, slack) = (track.now.at, track.now.radius, context.limits.tolerance);
-    let goal = track.now.goal.map(|goal| context.beside(track, goal));
-    let (terrain, gap) = (context.config.world_index.terrain(track.now.layer), (radius - slack).max(radius / 2.0));
-    let discs = context.fixed_discs(track, track.now.layer, goal, |touching| touching - radius);
-    let walk = FreeSpace { terrain, discs: &discs, gap, area: context.walkable_area(0.0) };
-    let squeeze = FreeSpace { gap: 1e-6 * radius, discs: &[], ..walk };
-    let joins = |from: Point, to: Point| squeeze.free_points(from, 2.0 * slack).any(|from| squeeze.is_clear(from, to));
-    let Some(start) = walk.free_points(at, 1.5 * radius).find(|&start| joins(at, start)) else { return Some(false) };
-    if goal.is_none() && track.steered != Point::ZERO {
-        return Some(is_open_ahead(context, track, walk));
+impl Attempt {
+    fn new(track: &Track, tick: u32) -> Self {
+        Self {
+            nearest: track.now.at,
+            farthest: 0.0,
+            nearest_since: track.now.at,
+            nearest_by_path: None,
+            measured_at: track.now.at,
+            progress_at: track.now.at,
+            progress_tick: tick,
+            since: tick,
+            steered: track.steered,
+            heading: None,
+        }
     }
-    let Some(goal) = goal else {
-        let far = |turn| at + Point::heading(f64::from(turn) / 16.0) * (context.limits.stuck_open_radii * radius);
-        return Some(
-            (0..16).map(far).any(|far| walk.area.is_none_or(|area| area.contains(far)) && walk.is_clear(start, far)),
-        );
-    };
-    let is_outside = walk.area.is_some_and(|area| area.nearest(goal).distance(goal) > ARRIVAL_RADII * radius);
-    // A body that is on its goal has nowhere to go.
-    if is_outside || at.distance(goal) <= radius {
-        return Some(false);
+
+    fn restart_clock(&mut self, tick: u32) {
+        self.since = tick;
+        self.heading = None;
     }
-    let Some(end) = walk.free_points(goal, ARRIVAL_RADII * radius).next() else { return Some(false) };
-    // An engine may keep the whole disc inside the bounds.
-    let walk = FreeSpace { area: context.walkable_area(gap), ..walk };
-    if !context.config.world().pathfinding {
-        return Some(walk.is_clear(start, end));
+
+    #[inline]
+    fn follow(&mut self, context: &CheckContext, track: &Track) {
+        let (world, tick, at) = (context.config.world(), context.scene.tick, track.now.at);
+        let (least, moved) = (context.limits.stuck_radii * track.now.radius, world.between(self.measured_at, at));
+        if track.steered != self.steered || !context.is_steady(track, track.was.goal) {
+            // An order starts it afresh. A goal that the engine keeps changing does not excuse standing still.
+            let Self { since, progress_at, progress_tick, .. } = *self;
+            *self = Self::new(track, tick);
+            if !track.has_event && world.between(progress_at, at).length() <= least {
+                *self = Self { since, progress_at, progress_tick, ..*self };
+            }
+        } else if moved.dot(moved) > least * least {
+            self.measure(context, track, least);
+        }
     }
-    match walk.shortest(start, end, f64::INFINITY) {
-        PathLength::Length(_) => Some(true),
-        PathLength::None => Some(false),
-        PathLength::Unknown => None,
+
+    fn measure(&mut self, context: &CheckContext, track: &Track, least: f64) {
+        let (world, tick, at) = (context.config.world(), context.scene.tick, track.now.at);
+        let distance = |from, to| world.between(from, to).length();
+        let gain_on = |earlier| match track.now.goal {
+            Some(goal) => distance(earlier, goal) - distance(at, goal),
+            None => world.between(earlier, at).dot(track.steered),
+        };
+        // With no goal and no input, any walk may be the one that it means.
+        let is_aimless = track.now.goal.is_none() && track.steered == Point::ZERO;
+        let away = distance(self.nearest, at);
+        self.measured_at = at;
+        if gain_on(self.nearest) > least / 2.0 || is_aimless {
+            *self = Self { nearest_by_path: self.nearest_by_path, ..Self::new(track, tick) };
+        } else if away > self.farthest + least / 2.0 || gain_on(self.nearest_since) > least / 2.0 {
+            self.farthest = self.farthest.max(away);
+            self.nearest_since = at;
+            self.progress_at = at;
+            self.progress_tick = tick;
+            self.restart_clock(tick);
+        }
+    }
+
+    /// Whether it has a way on that it is not taking. Otherwise its clock starts again.
+    fn could_go_on(&mut self, context: &mut CheckContext, track: &Track) -> bool {
+        let (limits, tick) = (context.limits, context.scene.tick);
+        let least = limits.stuck_radii * track.now.radius;
+        let earlier = self.nearest_by_path.unwrap_or(self.nearest_since);
+        match way_on(context, track, track.now.at) {
+            Path::GivenUp => context.give_up(Stuck),
+            Path::Found { length, heading, .. } if track.now.speed * limits.stuck_ticks >= 2.0 * least => {
+                let has_moved = track.now.goal.is_some() && earlier.distance(track.now.at) > least;
+                if !has_moved || way_on(context, track, earlier).length().is_none_or(|before| before - length <= least)
+                {
+                    self.heading = Some(heading);
+                    return true;
+                }
+                self.nearest_by_path = Some(track.now.at);
+                self.progress_tick = tick;
+            }
+            // With nowhere to go, it waits as a holding body does.
+            _ => {
+                context.excuse(Stuck, 1);
+                self.progress_tick = tick;
+            }
+        }
+        self.restart_clock(tick);
+        false
     }
 }
 
-/// A body that is steered goes only where it is told, so one that is held against a wall or another
-/// body is right to stay.
-fn is_open_ahead(context: &CheckContext, track: &Track, walk: FreeSpace) -> bool {
-    let (at, radius) = (track.now.at, track.now.radius);
-    let far = at + track.steered * (context.limits.stuck_open_radii * radius);
-    let is_in_the_way = |other: &Track| {
-        let centre = context.beside(track, other.now.at);
-        let is_ahead = (centre - at).dot(track.steered) > 0.0 && other.now.layer == track.now.layer;
-        is_ahead && centre.distance(centre.onto(at, far)) < radius + other.now.radius
+/// The path from `from` to its goal, or else the way that it is steered, or else to any open ground.
+fn way_on(context: &CheckContext, track: &Track, from: Point) -> Path {
+    let pathfinder = Pathfinder::for_body(context, track, track.now.layer, Clearance::EXACT);
+    let (radius, length) = (track.now.radius, context.limits.stuck_open_radii * track.now.radius);
+    let heading = match track.now.goal {
+        Some(goal) if context.config.world().between(from, goal).length() <= radius => None,
+        Some(goal) => return pathfinder.path(from, goal, ARRIVAL_RADII * radius),
+        None if track.steered != Point::ZERO => steered_motion(context, track, length).map(Point::unit),
+        None => {
+            let (space, start) = (pathfinder.free_space(0.0), pathfinder.start_near(from));
+            let mut ends = (0..16).map(|turn| from + Point::heading(f64::from(turn) / 16.0) * length);
+            let is_open = |far| {
+                space.area.is_none_or(|area| area.contains(far))
+                    && start.is_some_and(|start| space.is_clear(start, far))
+            };
+            ends.any(is_open).then_some(Point::ZERO)
+        }
     };
-    // An engine may stop only its centre at a solid, so it may start nearer than its radius.
-    let room = walk.terrain.room(at, walk.gap) * 0.99;
-    let near = FreeSpace { gap: room.max(1e-6 * radius), ..walk };
-    context.walkable_area(walk.gap).is_none_or(|area| area.contains(far))
-        && near.is_clear(at, far)
-        && walk.is_free(far)
-        && !context.scene.tracks.iter().any(is_in_the_way)
+    heading.map_or(Path::None, |heading| Path::straight(length, heading))
 }
 
 #[cold]
-fn report(context: &mut CheckContext, index: usize, since: u32, margin: f64) {
-    let (scene, world) = (context.scene, context.config.world());
-    let track = &scene.tracks[index];
-    let heading = |track: &Track| track.now.goal.map(|goal| world.between(track.now.at, goal).unit());
-    let is_ahead = |track: &Track, other: &Track| {
-        heading(track).is_none_or(|way| way.dot(world.between(track.now.at, other.now.at)) > 0.0)
-    };
-    let mobile = scene.neighbours(index).filter(|(other, _)| !other.is_fixed && is_ahead(track, other));
-    let blocker = mobile.min_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, share)| share < 1.5).map(|(other, _)| other);
+fn report(context: &mut CheckContext, index: usize, members: &[Member], since: u32, margin: f64) {
+    let (scene, track) = (context.scene, &context.scene.tracks[index]);
+    let blocker = queue::nearest_blocker(context, members, index);
     let cause = match blocker {
-        Some(other) if other.now.state == State::Moving && is_ahead(other, track) => "head-on",
+        Some(other) if members[other].heading.dot(members[index].heading) < -0.5 => "head-on",
         Some(_) => "behind another body",
         None => context.surroundings(track),
     };
+    let blocker = blocker.map(|other| &scene.tracks[other]);
     let bodies: Vec<_> = [track].into_iter().chain(blocker).collect();
     let other = blocker.map_or(String::new(), |other| format!(" ({})", other.label(&context.config.world_index)));
     let goal = track.now.goal.map_or("open ground".into(), |goal| format!("its goal {goal}"));

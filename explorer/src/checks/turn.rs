@@ -18,6 +18,11 @@ pub(super) struct History(Point, f64);
 
 impl History {
     #[inline]
+    pub fn last_step_length(&self) -> f64 {
+        self.1
+    }
+
+    #[inline]
     pub fn next_turn(&mut self, track: &Track) -> Turn {
         let Self(step, length) = std::mem::replace(self, Self(track.step, track.step_length));
         Turn {

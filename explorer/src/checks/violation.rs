@@ -8,9 +8,9 @@ use crate::engine::{Crash, Ending};
 use crate::frames::BadFrame;
 use crate::scenario::{Name, Point};
 
-/// A failure is much worse than another if it goes this many times as far. A margin of 0 is once as far as the limit.
+/// A failure is much worse than another if its severity is this many times as great. Severity is 1 less the margin.
 const MUCH_WORSE: f64 = 2.0;
-const MAX_TEXT_CHARS: usize = 400;
+pub(super) const MAX_TEXT_CHARS: usize = 400;
 
 /// A broken invariant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -119,14 +119,14 @@ impl Violation {
         }
     }
 
-    /// The crash that a frame is, when an engine gave it.
+    /// The `crash` for an engine that gave a frame that cannot be checked.
     pub(crate) fn of_bad_frame(bad: &BadFrame, tick: u32) -> Self {
         let (cause, bodies) = match bad {
             BadFrame::NotANumber(body) => ("not a number", vec![body.id]),
-            BadFrame::Malformed(_) => ("bad frame", Vec::new()),
+            BadFrame::Malformed(_) | BadFrame::Undeclared(_) => ("bad frame", Vec::new()),
             BadFrame::TooLarge(_) => (Self::TOO_LARGE, Vec::new()),
         };
-        let message = format!("At tick {tick}, the engine gave a frame that cannot be judged: {bad}.");
+        let message = format!("At tick {tick}, the engine gave a frame that cannot be checked: {bad}.");
         Self { bodies, ..Self::new(Invariant::Crash.name(), cause, tick, message) }
     }
 
@@ -141,12 +141,12 @@ impl Violation {
     }
 
     /// Whether the two are one sort of fault, which breaks one invariant or another by its size or by what it meets.
-    pub(crate) fn measures_the_same_as(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_family(&self, other: &Self) -> bool {
         use Invariant::*;
         let is_with_fixed_body = |violation: &Self| violation.site.as_ref().is_some_and(|site| site.with_fixed_body);
         let is_in =
             |pair: [Invariant; 2]| [self, other].iter().all(|violation| pair.iter().any(|&own| violation.is(own)));
-        [[Stacking, Overlap], [Teleport, PhantomPush], [ClipThrough, Bounds]].into_iter().any(is_in)
+        [[Stacking, Overlap], [Snag, Stuck], [Teleport, PhantomPush], [ClipThrough, Bounds]].into_iter().any(is_in)
             && is_with_fixed_body(self) == is_with_fixed_body(other)
     }
 

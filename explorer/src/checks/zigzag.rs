@@ -1,8 +1,8 @@
 //! `zigzag`: a body that walks alone turns left and right, again and again.
 
 use super::turn::Turn;
-use super::{CheckContext, Invariant::Zigzag, Onset, countdown};
-use crate::engine::{Rect, State};
+use super::{CheckContext, Invariant::Zigzag, Onset, count_margin};
+use crate::engine::State;
 use crate::frames::Track;
 use crate::scenario::Point;
 
@@ -14,8 +14,8 @@ pub(super) struct History {
     /// The ticks of its recent alternating turns.
     turns: Vec<u32>,
     last_was_left: bool,
-    /// The solid that last turned it, if it is steered.
-    last_solid: Option<usize>,
+    /// The ends of the solid's edge that last turned it, if it is steered.
+    last_edge: Option<[Point; 2]>,
 }
 
 impl History {
@@ -33,12 +33,15 @@ impl History {
         if turn.dot >= context.config.zigzag_cosine * turn.scale
             || turn.shorter_step <= limits.zigzag_step * track.now.speed
         {
-            context.read(Zigzag, 1.0);
+            context.record_margin(Zigzag, 1.0);
             return;
         }
         // A steered body slides along whatever it meets, so only one solid at a time is to blame.
         for at in [track.was.at, track.now.at].into_iter().filter(|_| track.steered != Point::ZERO) {
-            if touched_solid(context, track, at).is_some_and(|solid| self.last_solid.replace(solid) != Some(solid)) {
+            let is_another = |edge: [Point; 2]| {
+                self.last_edge.replace(edge).is_none_or(|last| !last.iter().any(|end| edge.contains(end)))
+            };
+            if touched_edge(context, track, at).is_some_and(is_another) {
                 self.turns.clear();
             }
         }
@@ -47,8 +50,8 @@ impl History {
         self.turns.retain(|&tick| alternates && f64::from(scene.tick - tick) < limits.zigzag_ticks);
         self.turns.push(scene.tick);
         self.last_was_left = is_left;
-        let margin = countdown(self.turns.len() as f64, limits.zigzag_turns);
-        if context.read(Zigzag, margin) {
+        let margin = count_margin(self.turns.len() as f64, limits.zigzag_turns);
+        if context.record_margin(Zigzag, margin) {
             let (turns, degrees, ticks) = (limits.zigzag_turns, limits.zigzag_degrees, scene.tick - self.turns[0] + 1);
             let detail = format_args!(
                 "has made {turns} alternating turns of over {degrees}° in {ticks} ticks, which is the limit"
@@ -60,10 +63,13 @@ impl History {
 }
 
 #[cold]
-fn touched_solid(context: &CheckContext, track: &Track, at: Point) -> Option<usize> {
-    let reach = track.now.radius + track.top_speed();
-    let near = context.config.world_index.terrain(track.now.layer).near(Rect::new(at, at).grown(reach));
-    let (number, distance) =
-        near.map(|(number, solid)| (number, solid.distance(at))).min_by(|a, b| a.1.total_cmp(&b.1))?;
-    (distance < reach).then_some(number)
+fn touched_edge(context: &CheckContext, track: &Track, at: Point) -> Option<[Point; 2]> {
+    let (mut least, mut nearest) = (track.now.radius + track.top_speed(), None);
+    context.config.world_index.terrain(track.now.layer).visit(at, least, |edge| {
+        if edge.distance(at) < least {
+            least = edge.distance(at);
+            nearest = Some(edge.ends);
+        }
+    });
+    nearest
 }

@@ -102,9 +102,10 @@ impl Doctor {
         let (world, mut fault) = (self.space.config.world().clone(), "the world line leaves it no place".to_owned());
         let name = self.space.config.world_index.kinds[kind].name.clone();
         for [x, y] in [[0.4, 0.3], [0.3, 0.6], [0.62, 0.41], [0.5, 0.5], [0.15, 0.2], [0.8, 0.85]] {
-            let Some(at) = self.space.spawn_point(kind, world.bounds.across(x, y)) else { continue };
+            let team = world.spawn_areas.first().and_then(|area| area.team).unwrap_or(0);
+            let Some(at) = self.space.spawn_point(kind, team, world.bounds.across(x, y)) else { continue };
             let event =
-                Event { tick: 0, action: Action::Spawn { kind: name.clone(), team: 0, at, name: Some(TEST_BODY) } };
+                Event { tick: 0, action: Action::Spawn { kind: name.clone(), team, at, name: Some(TEST_BODY) } };
             let frames = self.play(std::slice::from_ref(&event), 0)?;
             let [before, after] = [&frames[0], &frames[1]].map(|frame| frame.bodies.len());
             ensure!(
@@ -121,7 +122,7 @@ impl Doctor {
                 None if frames.iter().any(|frame| named(frame, &TEST_BODY).is_some()) => {
                     "it is not in frame 1, only in later ones".into()
                 }
-                None if after > before => "the new body does not carry the event's `name`".into(),
+                None if after > before => bail!("the new body does not carry the event's `name`"),
                 None => format!("no body appeared in frame 1, at {at} or at five other places"),
             };
         }
@@ -189,6 +190,30 @@ impl Doctor {
                 ensure!(bodies(&doctor.play(&with(half, astray), 0)?).eq(bodies(&plain)), "it changed the frames");
                 Ok(())
             });
+        }
+        for (action, &[least, most]) in world.actions.iter().filter(|_| world.takes(Verb::Act)) {
+            self.check(
+                &format!("`act` plays `{action}` at both ends of its range, on its own tick and body"),
+                |doctor| {
+                    for value in [most, least] {
+                        let frames =
+                            doctor.play(&with(half, Action::Act { body: body(), action: action.clone(), value }), 0)?;
+                        ensure!(
+                            bodies(&frames).zip(bodies(&plain)).take(half as usize + 1).all(|(a, b)| a == b),
+                            "it changed an earlier frame"
+                        );
+                    }
+                    let astray = doctor.play(
+                        &with(half, Action::Act { body: "nobody".into(), action: action.clone(), value: most }),
+                        0,
+                    )?;
+                    ensure!(
+                        bodies(&astray).eq(bodies(&plain)),
+                        "it changed the frames, though it was for a body that is not there"
+                    );
+                    Ok(())
+                },
+            );
         }
         self.check("a body that moves says so", |doctor| doctor.check_walk(&body(), &plain));
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+use crate::capacity::MAX_TICKS;
 use crate::checks::{ALL, CheckConfig, CheckedRun, Comparison, Invariant, Tallies, Violation, is_much_worse};
 use crate::engine::{Checks, Request, Runner, Source, State, Subject};
 use crate::report::counted;
@@ -71,7 +72,8 @@ impl Replayer {
         let repeats = if finding.status == Status::Fixed { 1 } else { REPEATS };
         let mut replay: Option<Replay> = None;
         for (number, example) in examples.iter().cycle().take(repeats * examples.len()).enumerate() {
-            let (run, recording) = self.play(&space.config, example)?;
+            let (run, recording, example) = self.play_until_shown(&space.config, finding, example)?;
+            let example = &example;
             let (tallies, ticks) = (space.config.tallies(&run.results), run.next_tick.into());
             let (outcome, others) = assess(&space.config, finding, example, &run, &tallies);
             let (fails, has_crashed) = (matches!(outcome, Outcome::Fails(_)), run.has_crashed);
@@ -96,6 +98,29 @@ impl Replayer {
         replay.context("a finding has a scenario")
     }
 
+    /// A failure that takes time to show may come a little later once the engine or a check has changed, and is not
+    /// fixed for that. Gives the example, made longer if that is what it took.
+    fn play_until_shown(
+        &mut self,
+        config: &CheckConfig,
+        finding: &Finding,
+        example: &Example,
+    ) -> Result<(CheckedRun, Recording, Example)> {
+        let (run, recording) = self.play(config, example)?;
+        let is_slow = Invariant::named(&example.violation.invariant).is_some_and(Invariant::takes_time);
+        if is_slow && finding.status != Status::Fixed && run.results.violations.is_empty() && !run.is_over {
+            let mut longer = example.clone();
+            longer.scenario.ticks = longer.scenario.ticks.saturating_add(config.longest_wait()).min(MAX_TICKS);
+            let later = CheckedRun::of(&mut self.runner, config, &longer.scenario)?.results.violations;
+            if let Some(seen) = later.iter().find(|seen| example.is_shown_by(seen)) {
+                longer.scenario.ticks = seen.tick;
+                let (run, recording) = self.play(config, &longer)?;
+                return Ok((run, recording, longer));
+            }
+        }
+        Ok((run, recording, example.clone()))
+    }
+
     /// Plays one example to its end, and its second run if it has one.
     pub(super) fn play(&mut self, config: &CheckConfig, example: &Example) -> Result<(CheckedRun, Recording)> {
         let (Example { violation: wanted, scenario, earlier, .. }, world) = (example, config.world());
@@ -112,7 +137,7 @@ impl Replayer {
             }
             ControlFlow::Continue(())
         })?;
-        if let Some(invariant) = across.filter(|_| !run.has_crashed) {
+        if let Some(invariant) = across.filter(|&invariant| !run.has_crashed && first.can_test(invariant)) {
             for scenario in earlier {
                 self.runner.play_unseen(scenario)?;
             }

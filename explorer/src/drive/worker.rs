@@ -139,10 +139,13 @@ impl Shared {
     }
 
     fn compare_processes(&self, runner: &mut Runner, number: u64, tree: &mut Tree) -> Result<()> {
-        let scenario = tree.last_scenario();
-        let Some(violation) = self.examiner.compare_processes(runner, &scenario)? else { return Ok(()) };
-        tree.stats.results.read(Invariant::Determinism, 1, violation.margin);
-        self.submit(runner, (number, tree), vec![Failure::new(scenario, violation)])
+        for scenario in tree.sample_scenarios() {
+            if let Some(violation) = self.examiner.compare_processes(runner, &scenario)? {
+                tree.stats.results.record_margins(Invariant::Determinism, 1, violation.margin);
+                return self.submit(runner, (number, tree), vec![Failure::new(scenario, violation)]);
+            }
+        }
+        Ok(())
     }
 
     /// Takes failures off the queue until it is empty.

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 use std::thread;
@@ -99,7 +100,10 @@ impl Connection {
         let mut bytes = Vec::new();
         while connection.read_line(&mut bytes)? {
             match Line::parse(&bytes).with_context(|| format!("the world line of `{program}`"))? {
-                Line::World(world) => return Ok((connection, *world)),
+                Line::World(mut world) => {
+                    world.complete(Path::new("")).with_context(|| format!("the world line of `{program}`"))?;
+                    return Ok((connection, *world));
+                }
                 Line::Log(_) => (launch.log)(&String::from_utf8_lossy(bytes.trim_ascii_end())),
                 Line::Error(text) => bail!("`{program}` reported an error as it started: {text}"),
                 Line::Frame(_) | Line::Delta(_) | Line::End => {

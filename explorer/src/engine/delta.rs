@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::frame::{Body, Frame, Margins};
+use super::frame::{Body, Details, Frame, Margins};
 use crate::scenario::number::Whole;
 use crate::scenario::{Point, json};
 
@@ -28,6 +28,8 @@ pub(crate) struct Delta {
     /// All of them, unless they are as before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) margins: Option<Margins>,
+    #[serde(skip_serializing_if = "Details::is_empty")]
+    pub(super) details: Details,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) refused: Vec<usize>,
 }
@@ -77,6 +79,7 @@ impl Delta {
         if let Some(Margins(margins)) = self.margins.take() {
             frame.margins = margins;
         }
+        frame.details = std::mem::take(&mut self.details);
         frame.tick = self.tick;
         frame.refused.clone_from(&self.refused);
         Ok(())
@@ -129,6 +132,7 @@ impl DeltaWriter {
         }
         delta.changed.extend(added);
         delta.margins = (frame.margins != last.margins).then(|| Margins(frame.margins.clone()));
+        delta.details.clone_from(&frame.details);
         delta.tick = frame.tick;
         delta.refused.clone_from(&frame.refused);
         Some(())

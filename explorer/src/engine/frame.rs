@@ -1,5 +1,7 @@
 //! What an engine shows after each tick.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -19,6 +21,10 @@ pub struct Frame {
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "write_margins")]
     #[schemars(default, with = "IndexMap<Name, f64>")]
     pub margins: Vec<(Name, f64)>,
+    /// What went wrong, for each margin that is broken.
+    #[serde(skip_serializing_if = "Details::is_empty")]
+    #[schemars(default)]
+    pub(crate) details: Details,
     /// The places in the scenario's list of the events that this step turned down.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(default)]
@@ -26,6 +32,22 @@ pub struct Frame {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(default)]
     pub(crate) events: Vec<Applied>,
+}
+
+pub(crate) type Details = BTreeMap<Name, Detail>;
+
+/// Who broke one of the engine's own invariants, where, and how.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Detail {
+    /// Their ids, the one most at fault first.
+    pub bodies: Vec<i64>,
+    /// By default, where the first of them is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Point>,
+    /// One sentence.
+    pub message: String,
 }
 
 /// An event of the step that made a frame. A recording may list events that no scenario could.
@@ -36,7 +58,7 @@ pub(crate) enum Applied {
     Other(serde_json::Value),
 }
 
-/// A disc in a frame.
+/// A body in a frame.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(expecting = "a body")]
 #[non_exhaustive]
@@ -54,6 +76,9 @@ pub struct Body {
     pub team: Option<u32>,
     /// Its centre.
     pub at: Point,
+    /// In radians, from +x toward +y.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "number::write_optional")]
+    pub angle: Option<f64>,
     /// Its hit points.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "number::write_optional")]
     pub hp: Option<f64>,
@@ -72,6 +97,9 @@ pub struct Body {
     /// Where it differs from its kind's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub layer: Option<Name>,
+    /// Anything. It is kept in traces and shown in the viewer, and no check reads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub debug: Option<Box<serde_json::Value>>,
 }
 
 /// What a body did in the tick that just ended.
@@ -100,6 +128,13 @@ impl Frame {
         self.margins.push((Name::new_static(invariant), margin));
     }
 
+    /// Says what went wrong with a margin that is broken, and lends the detail back so that its place can be set.
+    pub fn detail(&mut self, invariant: &'static str, bodies: &[i64], message: impl Into<String>) -> &mut Detail {
+        let detail = self.details.entry(Name::new_static(invariant)).or_default();
+        *detail = Detail { bodies: bodies.into(), at: None, message: message.into() };
+        detail
+    }
+
     /// Adds a body, and lends it back so that its optional fields can be set.
     #[inline]
     pub fn body(&mut self, id: i64, kind: impl Into<Name>, at: impl Into<Point>) -> &mut Body {
@@ -116,6 +151,8 @@ impl Frame {
             radius: None,
             speed: None,
             layer: None,
+            angle: None,
+            debug: None,
         });
         &mut self.bodies[index]
     }
@@ -135,10 +172,11 @@ impl Frame {
 impl Body {
     #[inline]
     pub(super) fn differs_only_in_points(&self, other: &Self) -> bool {
-        let Self { id, name, kind, team, at: _, hp, state, goal, radius, speed, layer } = self;
+        let Self { id, name, kind, team, at: _, hp, state, goal, radius, speed, layer, angle, debug } = self;
         (id, team, hp, state, goal.is_some()) == (&other.id, &other.team, &other.hp, &other.state, other.goal.is_some())
             && (name, kind, radius, speed, layer)
                 == (&other.name, &other.kind, &other.radius, &other.speed, &other.layer)
+            && (angle, debug) == (&other.angle, &other.debug)
     }
 
     #[inline]
@@ -156,6 +194,14 @@ impl Applied {
         }
     }
 
+    pub fn is_spawn(&self) -> bool {
+        matches!(self, Self::Known(Event { action: Action::Spawn { .. }, .. }))
+    }
+
+    pub fn push_length(&self) -> f64 {
+        if let Self::Known(Event { action: Action::Push { by, .. }, .. }) = self { by.length() } else { 0.0 }
+    }
+
     /// The unit vector or zero that the body is steered in from now on, if the event changes that.
     pub fn steering(&self) -> Option<Point> {
         match self {
@@ -167,7 +213,9 @@ impl Applied {
 }
 
 fn write_margins<S: Serializer>(margins: &[(Name, f64)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(margins.iter().map(|(name, margin)| (name, Number(*margin))))
+    serializer.collect_map(margins.iter().map(|(name, margin)| {
+        (name, Number(if margin.is_nan() { f64::MIN } else { margin.clamp(f64::MIN, f64::MAX) }))
+    }))
 }
 
 /// An engine's own margins, as a JSON object.
@@ -181,7 +229,7 @@ impl Serialize for Margins {
 }
 
 impl<'de> Deserialize<'de> for Margins {
-    /// A margin that is not a number says nothing, and is left out.
+    /// A margin that is `null` says nothing, and is left out.
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let margins = IndexMap::<Name, Option<f64>>::deserialize(deserializer)?;
         Ok(Self(margins.into_iter().filter_map(|(name, margin)| Some((name, margin?))).collect()))

@@ -70,8 +70,8 @@ impl<S: Simulation> InProcess<S> {
             let variants = [snapshots.then_some(Variant::Restore), simulation.reorder().then_some(Variant::Order)];
             World { variants: variants.into_iter().flatten().collect(), resumes: true, snapshots, ..simulation.world() }
         });
-        let world = world.map_err(|text| anyhow!("the engine panicked as it started: {text}"))?;
-        world.validate()?;
+        let mut world = world.map_err(|text| anyhow!("the engine panicked as it started: {text}"))?;
+        world.complete(std::path::Path::new(""))?;
         Ok(Self {
             start,
             world: Arc::new(world),
@@ -123,6 +123,7 @@ impl<S: Simulation> InProcess<S> {
             if tick >= from {
                 frame.tick = tick;
                 frame.margins.clear();
+                frame.details.clear();
                 frame.set_events(leading_to(&events[..next_event], tick));
                 if tick == from {
                     simulation.show(frame)

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::delta::{Delta, Move};
-use super::frame::{Applied, Body, Frame, Margins};
+use super::frame::{Applied, Body, Details, Frame, Margins};
 use super::near_miss;
 use super::world::World;
 use crate::capacity::MAX_BYTES;
@@ -35,6 +35,7 @@ struct Fields {
     changed: Option<Vec<Body>>,
     gone: Option<Vec<Whole<i64>>>,
     margins: Option<Margins>,
+    details: Option<Details>,
     refused: Option<Vec<Whole<usize>>>,
     events: Option<Vec<Applied>>,
     end: Option<bool>,
@@ -68,28 +69,34 @@ impl Line {
         let fields: Fields = match json::parse(line) {
             Ok(fields) => fields,
             Err(_) => {
-                let text = with_null_for_nan(&String::from_utf8_lossy(line));
+                let text = without_nan(&String::from_utf8_lossy(line), ["null"; 2]);
                 let packed = text.replace(char::is_whitespace, "");
                 if !["\"bodies\":[", "\"moved\":[", "\"world\":{"].iter().any(|key| packed.contains(key)) {
                     return Ok(Self::Log(None));
                 }
                 // The caller knows which line this is.
-                json::parse(text.as_bytes())
-                    .map_err(|error| anyhow!(error.to_string().replace("at line 1 column", "at column")))?
+                let fields: Fields = json::parse(text.as_bytes())
+                    .map_err(|error| anyhow!(error.to_string().replace("at line 1 column", "at column")))?;
+                // A margin of `null` says nothing, where one that is not a number is broken.
+                let text = without_nan(&String::from_utf8_lossy(line), ["-1e308", "1e308"]);
+                Fields {
+                    margins: json::parse::<Fields>(text.as_bytes()).map_or(fields.margins, |own| own.margins),
+                    ..fields
+                }
             }
         };
+        let details = fields.details.unwrap_or_default();
         let refused = fields.refused.into_iter().flatten().map(|place| place.0).collect();
         Ok(if let Some(world) = fields.world {
             near_miss::check_world_line(line)?;
-            world.validate()?;
             Self::World(world)
         } else if let Some(bodies) = fields.bodies {
             let tick = fields.tick.context("the frame has no `tick`")?.0;
             let margins = fields.margins.unwrap_or_default().0;
-            Self::Frame(Frame { tick, bodies, margins, refused, events: fields.events.unwrap_or_default() })
+            Self::Frame(Frame { tick, bodies, margins, details, refused, events: fields.events.unwrap_or_default() })
         } else if let Some((Whole(tick), moved)) = fields.tick.zip(fields.moved) {
             let (changed, gone) = (fields.changed.unwrap_or_default(), fields.gone.unwrap_or_default());
-            Self::Delta(Delta { tick, moved, changed, gone, margins: fields.margins, refused })
+            Self::Delta(Delta { tick, moved, changed, gone, margins: fields.margins, details, refused })
         } else if let Some(error) = fields.error {
             Self::Error(error.as_str().map_or_else(|| error.to_string(), String::from))
         } else if fields.end == Some(true) {
@@ -113,10 +120,11 @@ pub(crate) fn hidden_frame(tick: u32) -> anyhow::Error {
 }
 
 /// Python and C print `NaN` and `inf`, which JSON lacks. A position like that is a finding, and
-/// must not pass for chatter.
-fn with_null_for_nan(line: &str) -> String {
-    const SPELLINGS: [&str; 9] = ["-Infinity", "Infinity", "-NaN", "NaN", "-nan", "nan", "-inf", "inf", "Inf"];
-    let mend = |part: &str| SPELLINGS.iter().fold(part.to_owned(), |part, word| part.replace(word, "null"));
+/// must not pass for log text. `high` replaces positive infinity, and `low` all the others.
+fn without_nan(line: &str, [low, high]: [&str; 2]) -> String {
+    let lows = ["-Infinity", "-NaN", "NaN", "-nan", "nan", "-inf", "-Inf"].map(|word| (word, low));
+    let words = lows.into_iter().chain(["Infinity", "inf", "Inf"].map(|word| (word, high)));
+    let mend = |part: &str| words.clone().fold(part.to_owned(), |part, (word, number)| part.replace(word, number));
     let is_outside_strings = [true, false].into_iter().cycle();
     line.split('"')
         .zip(is_outside_strings)

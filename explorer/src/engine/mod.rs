@@ -2,15 +2,18 @@
 //! chooses the state that each run starts from.
 
 mod admit;
+mod area;
 mod cache;
 mod cancel;
 mod catalog;
 mod child;
 mod connection;
 mod delta;
+mod floor;
 mod frame;
 mod heartbeat;
 mod in_process;
+mod kind;
 pub(crate) mod line;
 mod live;
 mod near_miss;
@@ -22,10 +25,13 @@ mod shape;
 mod source;
 mod subprocess;
 mod threaded;
+mod tiled_json;
+mod tiled_map;
 mod world;
 #[cfg(feature = "worlds")]
 mod worlds;
 
+pub use area::{Expectation, Region, SpawnArea};
 pub use cancel::CancelToken;
 pub(crate) use cancel::Interrupted;
 pub use catalog::{Catalog, Options};
@@ -34,9 +40,10 @@ pub(crate) use child::{Child, ExitReport, Log};
 #[cfg(feature = "cli")]
 pub(crate) use connection::PORT_VARIABLE;
 pub(crate) use frame::Applied;
-pub use frame::{Body, Frame, State};
+pub use frame::{Body, Detail, Frame, State};
 pub(crate) use heartbeat::HangDetector;
 pub use in_process::Simulation;
+pub use kind::{BodyShape, Kind};
 #[cfg(feature = "cli")]
 pub(crate) use live::{Advance, Engine, Start};
 pub(crate) use live::{Crash, Ending};
@@ -45,6 +52,6 @@ pub(crate) use polled::Polled;
 #[cfg(feature = "cli")]
 pub(crate) use request_line::RequestLine;
 pub(crate) use runner::{Request, Reuse, Runner};
-pub use shape::{Rect, Shape};
+pub use shape::{Rect, Shape, Solid};
 pub use source::{Data, Source, Subject};
-pub use world::{Check, Checks, Kind, Mirror, Solid, Variant, World};
+pub use world::{Check, Checks, Mirror, Variant, World};

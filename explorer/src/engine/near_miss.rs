@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_aux::serde_introspection::serde_introspect;
 
-use super::world::{Kind, World};
+use super::kind::Kind;
+use super::world::World;
 use crate::scenario::Name;
 use crate::scenario::name::is_near_miss;
 
@@ -34,7 +35,7 @@ pub(super) fn check_world_line(line: &[u8]) -> Result<()> {
             check(keys, serde_introspect::<Kind>(), || format!("world.kinds.{name}"))?;
         }
         for (number, keys) in solids.iter().enumerate() {
-            check(keys, &["blocks"], || format!("world.solids[{number}]"))?;
+            check(keys, &["blocks", "holes"], || format!("world.solids[{number}]"))?;
         }
     }
     Ok(())

@@ -39,7 +39,8 @@ impl<'a> RequestLine<'a> {
         Self {
             engine: Some(world.name.clone()),
             ticks: advance.ticks,
-            events: advance.events.into(),
+            // An engine that applied an event of the last tick would keep a state that the frame does not show.
+            events: advance.events[..advance.events.partition_point(|event| event.tick < advance.ticks)].into(),
             // The protocol shows every frame from a resumed or loaded state on.
             from: if advance.start == Start::Reset { advance.from } else { advance.start_tick },
             variant: advance.variant,

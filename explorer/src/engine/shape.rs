@@ -1,10 +1,15 @@
 //! Boxes, and the shapes of solids.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::Point;
 use crate::scenario::number::Number;
+use crate::scenario::{Name, Point};
+
+/// Beyond this, products of lengths overflow.
+const MAX_COORDINATE: f64 = 1e30;
 
 /// A box with sides along the axes. In JSON it is `[x0, y0, x1, y1]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -27,6 +32,41 @@ pub enum Shape {
     Polygon(Vec<Point>),
     /// The centre's x and y, and the radius.
     Circle([f64; 3]),
+    /// The solids of a Tiled map.
+    File(PathBuf),
+}
+
+/// Something that stops bodies.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Solid {
+    /// Its outline.
+    #[serde(flatten)]
+    pub shape: Shape,
+    /// Rings of open ground inside it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub holes: Vec<Vec<Point>>,
+    /// The layers that it stops. `None` is all of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blocks: Option<Vec<Name>>,
+}
+
+impl From<Shape> for Solid {
+    /// A solid that stops every layer.
+    fn from(shape: Shape) -> Self {
+        Self { shape, holes: Vec::new(), blocks: None }
+    }
+}
+
+impl Solid {
+    pub(super) fn is_valid(&self) -> bool {
+        let (corners, radius) = self.shape.outline();
+        let has_extent = corners.len() > 1 || !corners.is_empty() && radius > 0.0;
+        let is_finite =
+            corners.iter().chain(self.holes.iter().flatten()).all(|corner| corner.length() < MAX_COORDINATE);
+        let are_holes_rings = self.holes.iter().all(|hole| hole.len() > 2 && radius == 0.0);
+        has_extent && is_finite && (0.0..MAX_COORDINATE).contains(&radius) && are_holes_rings
+    }
 }
 
 impl Rect {
@@ -98,6 +138,7 @@ impl Shape {
             Self::Rect(rect) => (rect.corners().into(), 0.0),
             Self::Polygon(corners) => (corners.clone(), 0.0),
             &Self::Circle([x, y, radius]) => (vec![Point::new(x, y)], radius),
+            Self::File(_) => (Vec::new(), 0.0),
         }
     }
 }

@@ -1,13 +1,17 @@
 //! What an engine says about itself, once, before any frame.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shape::{Rect, Shape};
+use super::area::{Region, SpawnArea};
+use super::kind::{Kind, yes};
+use super::shape::{Rect, Shape, Solid};
+use super::{floor, tiled_map};
 use crate::scenario::{Name, Point, Verb, number};
 
 /// The ground, the kinds of body and the events that an engine takes.
@@ -21,6 +25,15 @@ pub struct World {
     /// What stops bodies.
     #[serde(default)]
     pub solids: Vec<Solid>,
+    /// The walkable ground, as WKT. All else is solid.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub floor: Option<String>,
+    /// The parts that bodies should or should not get to, by name.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub regions: IndexMap<Name, Region>,
+    /// The length of a tick. The default limits of time, which are for 20 ticks a second, then keep their length in seconds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tick_seconds: Option<f64>,
     /// Every kind that a frame may hold.
     pub kinds: IndexMap<Name, Kind>,
     /// The verbs that the engine takes.
@@ -31,7 +44,10 @@ pub struct World {
     pub teams: u32,
     /// Where bodies may be spawned. Empty means anywhere in the bounds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub spawn_areas: Vec<Rect>,
+    pub spawn_areas: Vec<SpawnArea>,
+    /// It takes no spawn nearer than this to a solid, or to the centre of a body.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub spawn_clearance: f64,
     /// The last tick on which it takes spawns.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "number::optional_whole")]
     pub spawn_until: Option<u32>,
@@ -50,7 +66,7 @@ pub struct World {
     /// Bodies of a layer react to each other from this far.
     #[serde(default, serialize_with = "number::write")]
     pub avoidance: f64,
-    /// With more mobile bodies than this, the crowding checks are not judged.
+    /// In a crowd of more mobile bodies than this, crowding is not checked.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "number::optional_whole")]
     pub crowd_limit: Option<usize>,
     /// The symmetry that it promises, with teams 0 and 1 swapped.
@@ -113,64 +129,12 @@ pub enum Mirror {
     Rotate,
 }
 
-/// Something that stops the centres of bodies.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Solid {
-    /// Its outline.
-    #[serde(flatten)]
-    pub shape: Shape,
-    /// The layers that it stops. `None` is all of them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub blocks: Option<Vec<Name>>,
-}
-
-/// A kind of body.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Kind {
-    /// Of its disc.
-    #[serde(serialize_with = "number::write")]
-    pub radius: f64,
-    /// Its top speed per tick. Zero makes it fixed.
-    #[serde(serialize_with = "number::write")]
-    pub speed: f64,
-    /// Bodies touch only those of their own layer.
-    #[serde(default = "ground")]
-    pub layer: Name,
-    /// Whether a scenario may spawn it.
-    #[serde(default = "yes", skip_serializing_if = "Clone::clone")]
-    pub spawn: bool,
+fn is_zero(value: &f64) -> bool {
+    *value == 0.0
 }
 
 fn one() -> u32 {
     1
-}
-
-fn yes() -> bool {
-    true
-}
-
-fn ground() -> Name {
-    Name::new_inline("ground")
-}
-
-impl Kind {
-    /// A kind on the layer `ground`.
-    pub fn new(radius: f64, speed: f64) -> Self {
-        Self { radius, speed, layer: ground(), spawn: true }
-    }
-
-    pub(crate) fn is_fixed(&self) -> bool {
-        self.speed == 0.0
-    }
-}
-
-impl From<Shape> for Solid {
-    /// A solid that stops every layer.
-    fn from(shape: Shape) -> Self {
-        Self { shape, blocks: None }
-    }
 }
 
 impl Mirror {
@@ -195,6 +159,10 @@ impl World {
             events: events.into(),
             teams: 1,
             spawn_areas: Vec::new(),
+            spawn_clearance: 0.0,
+            floor: None,
+            regions: IndexMap::new(),
+            tick_seconds: None,
             spawn_until: None,
             relocates: false,
             actions: IndexMap::new(),
@@ -243,28 +211,53 @@ impl World {
         line - Point::new(laps(line.x, self.bounds.size().x), laps(line.y, self.bounds.size().y))
     }
 
+    /// Those that are declared for `team`.
+    pub(crate) fn spawn_areas_of(&self, team: u32) -> impl Iterator<Item = Rect> {
+        self.spawn_areas.iter().filter(move |area| area.team.is_none_or(|own| own == team)).map(|area| area.rect)
+    }
+
+    /// Turns its floor and its level files, which are relative to `folder`, into plain solids, and validates it.
+    pub(crate) fn complete(&mut self, folder: &Path) -> Result<()> {
+        for (name, kind) in &mut self.kinds {
+            kind.complete().map_err(|error| anyhow!("world.kinds.{name}.{error}"))?;
+        }
+        for (number, solid) in std::mem::take(&mut self.solids).into_iter().enumerate() {
+            let Shape::File(file) = &solid.shape else {
+                ensure!(solid.is_valid(), "world.solids[{number}]: it has no shape");
+                self.solids.push(solid);
+                continue;
+            };
+            let shapes = tiled_map::solids(&folder.join(file));
+            let shapes = shapes.with_context(|| format!("world.solids[{number}]: {}", file.display()))?;
+            let solids = shapes.into_iter().map(|shape| Solid { blocks: solid.blocks.clone(), ..shape.into() });
+            self.solids.extend(solids.filter(Solid::is_valid));
+        }
+        if let Some(text) = self.floor.take() {
+            let solid = floor::solid_around(&text, self.bounds).context("world.floor")?;
+            ensure!(solid.is_valid(), "world.floor: one of its rings has no shape");
+            self.solids.push(solid);
+        }
+        self.validate()
+    }
+
     /// Refuses parameters that no check could use.
-    pub(crate) fn validate(&self) -> Result<()> {
+    fn validate(&self) -> Result<()> {
         let is_length = |value: f64| value.is_finite() && value >= 0.0;
         let size = self.bounds.size();
         ensure!(size.is_finite() && size.x > 0.0 && size.y > 0.0, "world.bounds: they enclose no ground");
         ensure!(!self.name.is_empty(), "world.name: it is empty");
         ensure!(!self.kinds.is_empty(), "world.kinds: there are none");
         ensure!(self.teams > 0, "world.teams: there must be at least one");
-        for (name, kind) in &self.kinds {
-            ensure!(is_length(kind.radius) && kind.radius > 0.0, "world.kinds.{name}.radius: it must be above 0");
-            ensure!(is_length(kind.speed), "world.kinds.{name}.speed: it must be 0 or more");
-        }
-        for (number, solid) in self.solids.iter().enumerate() {
-            let (corners, radius) = solid.shape.outline();
-            let has_extent = corners.len() > 1 || !corners.is_empty() && radius > 0.0;
-            let is_finite = is_length(radius) && corners.iter().all(|corner| corner.is_finite());
-            ensure!(has_extent && is_finite, "world.solids[{number}]: it has no shape");
-        }
-        for (number, area) in self.spawn_areas.iter().enumerate() {
-            let meets_bounds = area.contains(self.bounds.nearest(area.centre()));
+        for (number, SpawnArea { rect, team }) in self.spawn_areas.iter().enumerate() {
+            let meets_bounds = rect.contains(self.bounds.nearest(rect.centre()));
             ensure!(meets_bounds, "world.spawn_areas[{number}]: it lies outside the bounds");
+            ensure!(team.is_none_or(|team| team < self.teams), "world.spawn_areas[{number}]: `teams` has no such team");
         }
+        ensure!(is_length(self.spawn_clearance), "world.spawn_clearance: it must be 0 or more");
+        ensure!(
+            self.tick_seconds.is_none_or(|seconds| is_length(seconds) && seconds > 0.0),
+            "world.tick_seconds: it must be above 0"
+        );
         for (name, &[least, most]) in &self.actions {
             ensure!(is_length(most - least), "world.actions.{name}: the least value must come first");
         }

@@ -151,10 +151,11 @@ impl Explanation {
     /// Whether the shrunk failure `theirs`, which `other` explains, has the same cause as `own`, which this explains.
     /// Unlike one that it covers, such a failure may widen it.
     pub(crate) fn is_extended_by(&self, [own, theirs]: [&Violation; 2], other: &Self) -> bool {
-        // Where no place sets two failures apart, neither does one more need on each side.
+        // Where no place sets two failures apart, neither does their kind, or one more need on each side.
         let is_alike = self.place.scattered
             && other.place.scattered
             && (other.needs.is_subset(&self.needs)
+                || self.needs.is_subset(&other.needs)
                 || self.needs.intersection(&other.needs).any(|need| *need != SEVERAL_BODIES));
         if self.flaky != other.flaky || !self.needs.is_subset(&other.needs) && !is_alike {
             return false;
@@ -168,9 +169,9 @@ impl Explanation {
             false => is_here || self.place.meets(&other.place),
         };
         let has_symptom = self.symptoms.contains_key(&theirs.symptom())
-            || own.follows.is_none() && own.measures_the_same_as(theirs)
+            || own.follows.is_none() && own.is_same_family(theirs)
             || self.worst_margin(theirs).is_some() && !other.place.anywhere;
-        has_symptom && has_same_place && self.shares_a_kind(other) && self.is_in_time(theirs)
+        has_symptom && has_same_place && (is_alike || self.shares_a_kind(other)) && self.is_in_time(theirs)
     }
 
     fn shares_a_kind(&self, other: &Self) -> bool {

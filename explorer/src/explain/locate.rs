@@ -7,7 +7,7 @@ use super::place::Place;
 use super::variation::{Outcome, Variations};
 use crate::checks::{NEAR_RADII, Site, mirrored};
 use crate::engine::{Mirror, Rect, Shape};
-use crate::frames::Obstacle;
+use crate::frames::Outline;
 use crate::scenario::{Point, Scenario, Verb};
 
 /// It is tried at this many points spread over the world, and happens anywhere if it fails at this share of them.
@@ -34,11 +34,11 @@ fn turned(vector: Point, turn: Point) -> Point {
     turn * vector.x + turn.left() * vector.y
 }
 
-fn surfaces(obstacle: &Obstacle, toward: impl Fn([Point; 2]) -> Point) -> impl Iterator<Item = Surface> {
-    obstacle.sides().map(move |[a, b]| {
+fn surfaces(outline: &Outline, toward: impl Fn([Point; 2]) -> Point) -> impl Iterator<Item = Surface> {
+    outline.sides().map(move |[a, b]| {
         let (target, foot) = (toward([a, b]), toward([a, b]).onto(a, b));
         let normal = if a == b { (target - a).unit() } else { -(b - a).unit().left() };
-        Surface { at: foot + normal * obstacle.radius, normal }
+        Surface { at: foot + normal * outline.radius, normal }
     })
 }
 
@@ -72,7 +72,7 @@ impl Variations<'_, '_> {
             return Ok(Place { anywhere: true, ..nowhere });
         }
 
-        let edges = [Obstacle::new(&Shape::Rect(bounds))];
+        let edges = [Outline::new(&Shape::Rect(bounds))];
         if let Some(within) = self.near_outlines(site, site.to_solid, &self.space.solids, 1.0)? {
             return Ok(Place { near_solids: Some(within), ..nowhere });
         } else if let Some(within) = self.near_outlines(site, site.to_edge, &edges, -1.0)? {
@@ -156,7 +156,7 @@ impl Variations<'_, '_> {
         &mut self,
         site: &Site,
         distance: Option<f64>,
-        outlines: &[Obstacle],
+        outlines: &[Outline],
         side: f64,
     ) -> Result<Option<f64>> {
         let facing = |surface: Surface| Surface { normal: surface.normal * side, ..surface };

@@ -1,27 +1,34 @@
-//! Shortest ways round solids and fixed bodies.
+//! Where a body can stand, and its shortest paths round solids and fixed bodies.
 //!
-//! A* over the obstacles' corners. An obstacle joins the graph only once it has blocked a leg, so
-//! the work follows what is in the way. No library's A* lets the graph grow behind the search.
+//! A* runs over a visibility graph that is never built. A point's successors are the tangents to whatever blocks its
+//! line to the goal, and to whatever blocks those. So the work follows what is in the way and not the size of the
+//! world, and fixed bodies can come and go with no mesh to rebuild.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::cell::Cell;
 
 use itertools::Itertools;
 use ordered_float::OrderedFloat;
+use pathfinding::prelude::astar;
+use rustc_hash::FxHashSet;
 
-use super::terrain::ring;
-use super::{Obstacle, Terrain};
+use super::obstacle::Obstacle;
+use super::terrain::Terrain;
 use crate::engine::Rect;
 use crate::scenario::Point;
 
-/// Past this many legs the search gives up, and the check that asked says nothing.
-const MAX_LEGS: usize = 400_000;
+/// The weight of the heuristic, and how many obstacles may be looked at. Among thousands of pillars nearly every path
+/// is nearly the shortest, so after a short exact search it settles for one that is within the weight of it.
+const SEARCHES: [(f64, usize); 2] = [(1.0, 1000), (1.3, 500_000)];
+
+/// Corners are looked for between this many of the nearest surfaces.
+const MAX_CORNER_SURFACES: usize = 16;
 
 /// The ground as one walker meets it.
+#[derive(Clone, Copy)]
 pub(crate) struct FreeSpace<'a> {
     pub terrain: &'a Terrain,
     /// Fixed bodies.
-    pub discs: &'a [Obstacle],
+    pub bodies: &'a [Obstacle],
     /// How far it keeps from everything. Above zero, so that solids that touch leave no gap.
     pub gap: f64,
     /// Where it may turn.
@@ -29,150 +36,215 @@ pub(crate) struct FreeSpace<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum PathLength {
-    Length(f64),
+pub(crate) enum Path {
+    /// No path is shorter than `least`. `heading` is the unit vector that it sets off in.
+    Found {
+        length: f64,
+        least: f64,
+        heading: Point,
+    },
     None,
-    Unknown,
+    GivenUp,
 }
 
-#[derive(Default)]
-struct Graph {
-    /// The goal, the start, then corners.
-    points: Vec<Point>,
-    costs: Vec<Option<f64>>,
-    reached: Vec<usize>,
-    known: Vec<usize>,
-    /// By the least length of a way that uses the leg, then its two ends.
-    legs: BinaryHeap<Reverse<(OrderedFloat<f64>, usize, usize)>>,
-    offered: usize,
-}
-
-impl FreeSpace<'_> {
-    /// The first obstacle near the line from `a` to `b` that `suits`, with its number.
-    fn find(&self, [a, b]: [Point; 2], suits: impl Fn(&Obstacle) -> bool) -> Option<(usize, &Obstacle)> {
-        let (area, mut discs) = (Rect::new(a, b).grown(self.gap), (self.terrain.solids.len()..).zip(self.discs));
-        let meets = |disc: &Obstacle| disc.extent.contains(area.nearest(disc.extent.centre()));
-        self.terrain.find(area, &suits).or_else(|| discs.find(|(_, disc)| meets(disc) && suits(disc)))
+impl Path {
+    pub fn straight(length: f64, heading: Point) -> Self {
+        Self::Found { length, least: length, heading }
     }
 
-    fn cover(&self, point: Point) -> Option<(usize, &Obstacle)> {
-        self.find([point; 2], |obstacle| obstacle.distance(point) < self.gap)
+    pub fn least(self) -> Option<f64> {
+        if let Self::Found { least, .. } = self { Some(least) } else { None }
+    }
+
+    pub fn length(self) -> Option<f64> {
+        if let Self::Found { length, .. } = self { Some(length) } else { None }
+    }
+}
+
+type Node = [u64; 2];
+
+fn node(point: Point) -> Node {
+    [point.x, point.y].map(f64::to_bits)
+}
+
+fn point(node: &Node) -> Point {
+    node.map(f64::from_bits).into()
+}
+
+impl<'a> FreeSpace<'a> {
+    /// The obstacles within `reach` of `point`.
+    pub fn near(&self, point: Point, reach: f64) -> Vec<&'a Obstacle> {
+        let mut near: Vec<_> = self.bodies.iter().filter(|body| body.distance(point) < reach).collect();
+        self.terrain.visit(point, reach, |solid| near.extend((solid.distance(point) < reach).then_some(solid)));
+        near
+    }
+
+    fn is_in_area(&self, point: Point) -> bool {
+        self.area.is_none_or(|area| area.contains(point))
     }
 
     pub fn is_free(&self, point: Point) -> bool {
-        self.cover(point).is_none()
-    }
-
-    /// Whether `point` is free, and in the area.
-    pub fn stands(&self, point: Point) -> bool {
-        self.area.is_none_or(|area| area.contains(point)) && self.is_free(point)
+        let edges = self.bodies.iter().filter(|body| body.is_edge());
+        let nearest_edge = edges.min_by(|a, b| a.distance(point).total_cmp(&b.distance(point)));
+        self.terrain.distance(point, self.gap) >= self.gap
+            && self.bodies.iter().all(|body| body.distance(point) >= self.gap)
+            && nearest_edge.is_none_or(|edge| edge.project(point).distance > 0.0)
     }
 
     /// For a line that starts on free ground.
     pub fn is_clear(&self, from: Point, to: Point) -> bool {
-        self.blocker(from, to).is_none()
+        self.blockers(from, to).next().is_none()
     }
 
-    fn blocker(&self, from: Point, to: Point) -> Option<(usize, &Obstacle)> {
-        self.find([from, to], |obstacle| obstacle.blocks(from, to, self.gap))
+    fn blockers(&self, from: Point, to: Point) -> impl Iterator<Item = &'a Obstacle> {
+        let bodies = self.bodies.iter().filter(move |body| body.blocks(from, to, self.gap));
+        bodies.chain(self.terrain.blockers(from, to, self.gap))
+    }
+
+    fn first_blocker(&self, from: Point, to: Point) -> Option<&'a Obstacle> {
+        // A long line is cast a part at a time, since most are blocked soon.
+        let (length, mut reach) = (from.distance(to), 8.0 * self.terrain.usual_reach);
+        loop {
+            let is_whole = reach >= length || self.terrain.size() < 64;
+            let end = if is_whole { to } else { from + (to - from) * (reach / length) };
+            let first = self.blockers(from, end).min_by(|a, b| a.distance(from).total_cmp(&b.distance(from)));
+            if first.is_some() || is_whole {
+                return first;
+            }
+            reach *= 4.0;
+        }
     }
 
     /// `point` if it is free. Otherwise free points within `farthest` of it, the nearest first.
-    pub fn free_points(&self, point: Point, farthest: f64) -> impl Iterator<Item = Point> {
-        let is_free = self.is_free(point);
-        let shares = if is_free { &[][..] } else { &[1.0 / 64.0, 0.125, 0.25, 0.5, 0.75, 1.0] };
-        let around = shares.iter().flat_map(move |share| ring(point, farthest * share));
-        is_free.then_some(point).into_iter().chain(around.filter(|&near| self.stands(near)))
+    pub fn free_points(&self, point: Point, farthest: f64) -> Vec<Point> {
+        if self.is_free(point) {
+            return vec![point];
+        }
+        let (mut near, gap) = (self.near(point, farthest + self.gap), self.gap * (1.0 + 1e-6) + 1e-12 * point.length());
+        near.sort_by(|a, b| a.distance(point).total_cmp(&b.distance(point)));
+        let projections = near
+            .iter()
+            .flat_map(|obstacle| obstacle.project_on_line(point).into_iter().chain([obstacle.project(point)]));
+        let surfaces: Vec<_> =
+            projections.map(|own| (point + own.normal * (gap - own.distance), own.normal)).dedup().collect();
+        let waypoints = near.iter().flat_map(|obstacle| (0..2).flat_map(|end| obstacle.waypoints(end, self.gap)));
+        let mut points: Vec<_> =
+            surfaces.iter().map(|surface| surface.0).chain(waypoints.map(|waypoint| waypoint.at)).collect();
+        // Where two tangents meet, which is in a corner between them.
+        for [&(at, normal), &(other_at, other)] in surfaces.iter().take(MAX_CORNER_SURFACES).array_combinations() {
+            points.push(at + normal.left() * ((other_at - at).dot(other) / normal.left().dot(other)));
+        }
+        points.retain(|&at| at.distance(point) <= farthest && self.is_in_area(at) && self.is_free(at));
+        points.sort_by(|a, b| a.distance(point).total_cmp(&b.distance(point)));
+        points
     }
 
-    /// `point` if it is free. Otherwise the nearest free point on each side of it: one beside a wall, and two in a gap.
-    /// The nearest of all is within `farthest`, and the others within twice its distance and `leeway`.
-    pub fn sides(&self, point: Point, farthest: f64, leeway: f64) -> Vec<Point> {
-        const RAYS: u32 = 32;
-        const STEPS: u32 = 32;
-        let nearest = self.free_points(point, farthest).next();
-        let Some(nearest) = nearest.filter(|&nearest| nearest != point) else { return Vec::from_iter(nearest) };
-        let step_length = (2.0 * point.distance(nearest) + leeway) / f64::from(STEPS);
-        let along =
-            |ray, steps| point + Point::heading(f64::from(ray) / f64::from(RAYS)) * (step_length * f64::from(steps));
-        let depth = |ray| (ray, (1..=STEPS).find(|&steps| self.stands(along(ray, steps))).unwrap_or(u32::MAX));
-        let depths: Vec<_> = (0..RAYS).map(depth).collect();
-        let threes = depths.into_iter().circular_tuple_windows();
-        let dips = threes.filter(|&((_, left), (_, own), (_, right))| own <= left.min(right).min(STEPS));
-        let mut sides = vec![nearest];
-        for dip in dips.map(|(_, (ray, steps), _)| along(ray, steps)) {
-            if !sides.iter().any(|&side| self.is_clear(side, dip)) {
-                sides.push(dip);
+    /// Of the free points, the nearest on each side of `point`: one beside a wall, and two in a gap.
+    pub fn sides(&self, point: Point, farthest: f64) -> Vec<Point> {
+        let mut sides: Vec<Point> = Vec::new();
+        for at in self.free_points(point, farthest) {
+            if sides.iter().all(|&side| {
+                (side - point).dot(at - point) < 0.0 && self.shortest(side, at, 1.6 * side.distance(at)) == Path::None
+            }) {
+                sides.push(at);
             }
         }
         sides
     }
 
-    /// The shortest way between two free points, of those no longer than `longest`.
-    pub fn shortest(&self, from: Point, to: Point, longest: f64) -> PathLength {
-        if self.is_clear(from, to) {
-            return if from.distance(to) <= longest { PathLength::Length(from.distance(to)) } else { PathLength::None };
+    /// The shortest path between two free points, of those no longer than `longest`.
+    pub fn shortest(&self, from: Point, to: Point, longest: f64) -> Path {
+        if self.is_clear(from, to) && from.distance(to) <= longest {
+            return Path::straight(from.distance(to), (to - from).unit());
         }
-        let mut graph = Graph { points: vec![to, from], costs: vec![None; 2], ..Graph::default() };
-        graph.reach(1, 0.0, longest);
-        while let Some(Reverse((_, start, end))) = graph.legs.pop() {
-            let (a, b) = (graph.points[start], graph.points[end]);
-            let (Some(cost), None) = (graph.costs[start], graph.costs[end]) else { continue };
-            match self.blocker(a, b) {
-                None if end == 0 => return PathLength::Length(cost + a.distance(b)),
-                None => graph.reach(end, cost + a.distance(b), longest),
-                Some((number, obstacle)) => self.learn(&mut graph, number, obstacle, longest),
-            }
-            if graph.offered > MAX_LEGS {
-                return PathLength::Unknown;
-            }
-        }
-        PathLength::None
+        let mut paths = SEARCHES.into_iter().map(|search| self.search([from, to], longest, search));
+        paths.find(|path| *path != Path::GivenUp).unwrap_or(Path::GivenUp)
     }
 
-    /// Adds an obstacle's corners, and those of any obstacle that covers one of them.
-    fn learn(&self, graph: &mut Graph, number: usize, obstacle: &Obstacle, longest: f64) {
-        let mut waiting = vec![(number, obstacle)];
-        while let Some((number, obstacle)) = waiting.pop() {
-            if graph.known.contains(&number) {
+    fn search(&self, [from, to]: [Point; 2], longest: f64, (weight, max_steps): (f64, usize)) -> Path {
+        let (steps, is_near) = (Cell::new(0), |at: Point| from.distance(at) + at.distance(to) <= longest);
+        let approaches = [self.approaches(from), self.approaches(to)].concat();
+        let successors = |own: &Node| {
+            let own = point(own);
+            let mut successors = self.successors(own, to, &steps);
+            successors.extend(approaches.iter().filter(|&&at| at != own && self.is_clear(own, at)));
+            successors.into_iter().filter(|&at| is_near(at)).map(move |at| (node(at), OrderedFloat(own.distance(at))))
+        };
+        let heuristic = |own: &Node| OrderedFloat(weight * point(own).distance(to));
+        let found = astar(&node(from), successors, heuristic, |own| *own == node(to) || steps.get() > max_steps);
+        let Some((nodes, _)) = found else { return Path::None };
+        if nodes.last() != Some(&node(to)) {
+            return Path::GivenUp;
+        }
+        // A corner that was in the way of one line need not be on the path.
+        let mut corners = vec![from];
+        for (place, own) in nodes.iter().enumerate().skip(1) {
+            if nodes.get(place + 1).is_none_or(|next| !self.is_clear(corners[corners.len() - 1], point(next))) {
+                corners.push(point(own));
+            }
+        }
+        let length: f64 = corners.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
+        let ahead = corners.iter().find(|corner| corner.distance(from) > self.gap / 2.0).unwrap_or(&to);
+        if length <= longest {
+            Path::Found { length, least: (length / weight).max(from.distance(to)), heading: (*ahead - from).unit() }
+        } else {
+            Path::None
+        }
+    }
+
+    /// The obstacles that `point` is no further from than their waypoints are, which stand out by 2% of a curve's radius.
+    fn touched(&self, point: Point) -> impl Iterator<Item = &'a Obstacle> {
+        let widest = self.bodies.iter().map(|body| body.radius).fold(self.terrain.widest_radius, f64::max);
+        let near = self.near(point, 2.0 * self.gap + 0.03 * widest).into_iter();
+        near.filter(move |obstacle| obstacle.distance(point) < 2.0 * self.gap + 0.03 * obstacle.radius)
+    }
+
+    /// An end of a path that is that close to a curve sees only one waypoint, which may be in a wall. These points along
+    /// its tangent see the others.
+    fn approaches(&self, point: Point) -> Vec<Point> {
+        let tangents = self
+            .touched(point)
+            .map(|obstacle| obstacle.project(point).normal.left() * (0.25 * (obstacle.radius + self.gap)));
+        let points = tangents.flat_map(|tangent| [point + tangent, point - tangent]);
+        points.filter(|&at| self.is_in_area(at) && self.is_clear(point, at)).collect()
+    }
+
+    fn successors(&self, from: Point, goal: Point, steps: &Cell<usize>) -> Vec<Point> {
+        let Some(blocker) = self.first_blocker(from, goal) else { return vec![goal] };
+        // A path may also have to go on round what it has just reached.
+        let mut waiting = vec![blocker];
+        waiting.extend(self.touched(from));
+        // An end of the path may be outside the area, and the path must be able to get in from there.
+        let may_turn_at = |at: Point| {
+            let is_on_the_way_in =
+                |area: Rect, end: Point| area.depth(at) >= area.depth(end) && at.distance(end) < 4.0 * self.gap;
+            self.area
+                .is_none_or(|area| area.contains(at) || is_on_the_way_in(area, from) || is_on_the_way_in(area, goal))
+        };
+        let (mut seen, mut successors) = (FxHashSet::default(), Vec::new());
+        while let Some(obstacle) = waiting.pop() {
+            if !seen.insert(std::ptr::from_ref(obstacle)) {
                 continue;
             }
-            graph.known.push(number);
-            for corner in obstacle.turning_points(self.gap, [graph.points[0], graph.points[1]]) {
-                let least = graph.points[1].distance(corner) + corner.distance(graph.points[0]);
-                if least > longest || self.area.is_some_and(|area| !area.contains(corner)) {
-                    continue;
+            steps.set(steps.get() + 1);
+            for end in 0..2 {
+                let count = successors.len();
+                let tangents = obstacle.waypoints(end, self.gap).filter(|waypoint| waypoint.is_tangent(from));
+                let mut is_blocked = false;
+                for at in tangents.map(|waypoint| waypoint.at).filter(|&at| at != from && may_turn_at(at)) {
+                    match self.first_blocker(from, at) {
+                        Some(blocker) => {
+                            is_blocked = true;
+                            waiting.push(blocker);
+                        }
+                        None => successors.push(at),
+                    }
                 }
-                match self.cover(corner) {
-                    Some(cover) => waiting.push(cover),
-                    None => graph.add(corner, longest),
+                if successors.len() == count && !is_blocked && obstacle.is_edge() {
+                    waiting.extend(self.near(obstacle.ends[end], self.gap));
                 }
             }
         }
-    }
-}
-
-impl Graph {
-    fn add(&mut self, corner: Point, longest: f64) {
-        self.points.push(corner);
-        self.costs.push(None);
-        for place in 0..self.reached.len() {
-            self.offer(self.reached[place], self.points.len() - 1, longest);
-        }
-    }
-
-    fn reach(&mut self, point: usize, cost: f64, longest: f64) {
-        self.costs[point] = Some(cost);
-        self.reached.push(point);
-        for end in 0..self.points.len() {
-            self.offer(point, end, longest);
-        }
-    }
-
-    fn offer(&mut self, start: usize, end: usize, longest: f64) {
-        let (Some(cost), None) = (self.costs[start], self.costs[end]) else { return };
-        let least = cost + self.points[start].distance(self.points[end]) + self.points[end].distance(self.points[0]);
-        self.legs.extend((least <= longest).then_some(Reverse((least.into(), start, end))));
-        self.offered += 1;
+        successors
     }
 }

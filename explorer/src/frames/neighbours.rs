@@ -1,6 +1,7 @@
 //! Finds the pairs of bodies that may be neighbours, and reuses them for as long as they hold.
 
-use super::{BadFrame, Track, WorldIndex};
+use super::track::{BadFrame, Track};
+use super::world_index::WorldIndex;
 use crate::capacity::MAX_PAIRS;
 use crate::scenario::Point;
 
@@ -27,7 +28,8 @@ impl Track {
     /// Two bodies can be neighbours only within the sum of their reaches.
     #[inline]
     pub(super) fn reach(&self, world_index: &WorldIndex) -> f64 {
-        (world_index.neighbour_share * self.now.radius + self.now.speed).max(world_index.avoidance / 2.0)
+        (world_index.neighbour_share * self.now.radius * world_index.kinds[self.kind].outer_ratio + self.now.speed)
+            .max(world_index.avoidance / 2.0)
     }
 }
 

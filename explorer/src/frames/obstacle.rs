@@ -1,116 +1,147 @@
-//! Distances to one solid or fixed body.
+//! The one primitive that the ground is made of: a segment with a radius. It is a disc, a thin wall or an outline's edge.
+
+use std::f64::consts::TAU;
 
 use itertools::Itertools;
 
-use crate::engine::{Rect, Shape};
+use crate::engine::Rect;
 use crate::scenario::Point;
 
-/// A polygon, or a circle as one corner with a radius.
-#[derive(Clone, Debug)]
+/// A path round a curve turns by at most this many radians at a time.
+const MAX_TURN: f64 = TAU / 16.0;
+
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Obstacle {
-    /// Anticlockwise.
-    pub corners: Vec<Point>,
+    pub ends: [Point; 2],
     pub radius: f64,
-    pub extent: Rect,
-    /// It fills its extent, as most solids do, and so is quick to measure to.
-    is_box: bool,
+    /// Of an outline's edge, whose solid is on its left: the directions of the edges before and after it.
+    adjacent: Option<[Point; 2]>,
+}
+
+/// The point of a surface that is nearest to another.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Projection {
+    /// Negative behind the surface.
+    pub distance: f64,
+    /// Toward open ground.
+    pub normal: Point,
+}
+
+/// A point that a path round an obstacle may turn on.
+#[derive(Clone, Copy)]
+pub(super) struct Waypoint {
+    pub at: Point,
+    normal: Point,
+    /// The sine of half the turn, and the distance to the next waypoint.
+    half_sine: f64,
+    spacing: f64,
+}
+
+impl Waypoint {
+    /// Whether a taut path from `from` could turn on it.
+    pub fn is_tangent(&self, from: Point) -> bool {
+        let (line, distance) = (self.at - from, self.at.distance(from));
+        line.dot(self.normal).abs() <= 1.001 * self.half_sine * distance || distance <= 1.5 * self.spacing
+    }
 }
 
 impl Obstacle {
-    pub fn new(shape: &Shape) -> Self {
-        let (mut corners, radius) = shape.outline();
-        corners.dedup();
-        if corners.len() > 1 && corners.first() == corners.last() {
-            corners.pop();
-        }
-        let extent = corners.iter().fold(Rect::new(corners[0], corners[0]), |extent, &corner| extent.including(corner));
-        let is_box = matches!(shape, Shape::Rect(_));
-        let mut obstacle = Self { corners, radius, extent: extent.grown(radius), is_box };
-        if obstacle.sides().map(|[a, b]| (a - extent.low).cross(b - extent.low)).sum::<f64>() < 0.0 {
-            obstacle.corners.reverse();
-        }
-        obstacle
-    }
-
     pub fn disc(centre: Point, radius: f64) -> Self {
-        Self::new(&Shape::Circle([centre.x, centre.y, radius]))
+        Self { ends: [centre; 2], radius, adjacent: None }
     }
 
-    pub fn shifted(&self, by: Point) -> Self {
-        let extent = Rect::new(self.extent.low + by, self.extent.high + by);
-        Self { corners: self.corners.iter().map(|&corner| corner + by).collect(), extent, ..*self }
+    pub fn wall(ends: [Point; 2]) -> Self {
+        Self { ends, radius: 0.0, adjacent: None }
     }
 
-    #[inline]
-    pub fn sides(&self) -> impl Iterator<Item = [Point; 2]> {
-        let mut last = self.corners[self.corners.len() - 1];
-        self.corners.iter().map(move |&corner| [std::mem::replace(&mut last, corner), corner])
+    /// The edges of a ring that has its solid on the left.
+    pub fn ring(corners: &[Point]) -> impl Iterator<Item = Self> {
+        corners.iter().copied().circular_tuple_windows().map(|(before, a, b, after): (Point, Point, Point, Point)| {
+            Self { ends: [a, b], radius: 0.0, adjacent: Some([(a - before).unit(), (after - b).unit()]) }
+        })
     }
 
-    /// The distance from `point` to the outline, negative inside.
+    pub fn is_edge(&self) -> bool {
+        self.adjacent.is_some()
+    }
+
+    pub fn extent(&self) -> Rect {
+        Rect::new(self.ends[0], self.ends[1]).grown(self.radius)
+    }
+
+    /// The distance from its surface, on either side of an edge.
     #[inline]
     pub fn distance(&self, point: Point) -> f64 {
-        if !self.is_box {
-            return self.distance_by_sides(point);
-        }
-        let outside = self.extent.nearest(point).distance(point);
-        if outside > 0.0 { outside } else { -self.extent.depth(point) }
+        point.distance(point.onto(self.ends[0], self.ends[1])) - self.radius
     }
 
-    fn distance_by_sides(&self, point: Point) -> f64 {
-        let (mut least_squared, mut is_inside) = (f64::INFINITY, false);
-        for [a, b] in self.sides() {
-            let offset = point - point.onto(a, b);
-            least_squared = least_squared.min(offset.dot(offset));
-            is_inside ^= (a.y > point.y) != (b.y > point.y) && ((b - a).cross(point - a) > 0.0) == (b.y > a.y);
+    /// For an edge, the sign is right only if it is the nearest of its outline.
+    pub fn project(&self, point: Point) -> Projection {
+        let ([a, b], along) = (self.ends, (self.ends[1] - self.ends[0]).unit());
+        let foot = point.onto(a, b);
+        let (offset, distance) = (point - foot, point.distance(foot));
+        let is_at_end = [(point - a).dot(along) <= 0.0, (point - b).dot(along) >= 0.0];
+        let outward = -match self.adjacent {
+            Some([before, _]) if is_at_end[0] => along + before,
+            Some([_, after]) if is_at_end[1] => along + after,
+            _ if a == b => Point::new(0.0, 1.0),
+            _ => along,
         }
-        least_squared.sqrt() * if is_inside { -1.0 } else { 1.0 } - self.radius
+        .left();
+        let is_behind = offset.dot(outward) < 0.0;
+        let sign = if is_behind && self.is_edge() { -1.0 } else { 1.0 };
+        // Beside the segment, the offset of a point that lies on it is only rounding.
+        let normal = match is_at_end.contains(&true) && distance > 0.0 {
+            true => offset * (sign / distance),
+            false => outward.unit() * if is_behind { -sign } else { 1.0 },
+        };
+        Projection { distance: sign * distance - self.radius, normal }
     }
 
-    /// Whether the line from `from` to `to` crosses the outline or comes within `gap` of it.
+    /// The same for the whole line through an edge, which in a corner may differ.
+    pub(super) fn project_on_line(&self, point: Point) -> Option<Projection> {
+        let normal = -(self.ends[1] - self.ends[0]).unit().left();
+        self.is_edge().then(|| Projection { distance: (point - self.ends[0]).dot(normal), normal })
+    }
+
+    /// Whether the line from `from` to `to` crosses it or comes within `gap` of it.
+    #[inline]
     pub fn blocks(&self, from: Point, to: Point, gap: f64) -> bool {
-        let reach = self.radius + gap;
+        let ([a, b], reach) = (self.ends, self.radius + gap);
         let is_close = |point: Point, a, b| {
             let offset = point - point.onto(a, b);
             offset.dot(offset) < reach * reach
         };
         let straddles = |a: Point, b: Point, c: Point, d: Point| (b - a).cross(c - a) * (b - a).cross(d - a) < 0.0;
-        self.sides().any(|[a, b]| {
-            straddles(a, b, from, to) && straddles(from, to, a, b)
-                || is_close(a, from, to)
-                || is_close(from, a, b)
-                || is_close(to, a, b)
-        })
+        is_close(a, from, to)
+            || a != b
+                && (straddles(a, b, from, to) && straddles(from, to, a, b)
+                    || is_close(b, from, to)
+                    || is_close(from, a, b)
+                    || is_close(to, a, b))
     }
 
-    /// Points just over `gap` from the outline, which the shortest ways round it can turn on.
-    ///
-    /// They stand out from a curve, so one of `ends` that lies close to it sees only the nearest, and that may be in
-    /// a wall. Such an end gets one on each side of it instead.
-    pub fn turning_points(&self, gap: f64, ends: [Point; 2]) -> Vec<Point> {
-        const SECTOR: f64 = 1.0 / 16.0;
-        let reach = (self.radius + gap) * (1.0 + 1e-6);
-        let count = self.corners.len();
-        let mut points = Vec::new();
-        for (number, &corner) in self.corners.iter().enumerate() {
-            let before = (corner - self.corners[(number + count - 1) % count]).unit();
-            let after = (self.corners[(number + 1) % count] - corner).unit();
-            let turns = |y: f64, x: f64| y.atan2(x) / std::f64::consts::TAU;
-            let turn = [1.0, 0.5].get(count - 1).copied().unwrap_or(turns(before.cross(after), before.dot(after)));
-            // Where the gap is slight beside the obstacle, coarse corners lose nothing.
-            let sector = if reach < self.extent.size().length() * 1e-4 { 4.1 * SECTOR } else { SECTOR };
-            let parts = (turn / sector).ceil().max(0.0);
-            if parts == 0.0 {
-                continue;
+    /// Points just over `gap` from one of its ends. There are none in a concave corner.
+    pub(super) fn waypoints(&self, end: usize, gap: f64) -> impl Iterator<Item = Waypoint> + use<> {
+        let (corner, along) = (self.ends[end], (self.ends[1] - self.ends[0]).unit());
+        let (before, turn) = match self.adjacent {
+            Some(adjacent) => {
+                let [before, after] = if end == 0 { [adjacent[0], along] } else { [along, adjacent[1]] };
+                (before, before.cross(after).atan2(before.dot(after)))
             }
-            let (first, each) = (turns(-before.x, before.y), turn / parts);
-            let out = |width: f64| reach / Point::heading(width / 2.0).x;
-            let close = ends.into_iter().map(|end| end - corner).filter(|offset| offset.length() < out(each));
-            let at_ends = close.map(|offset| (turns(offset.y, offset.x) - first).rem_euclid(1.0));
-            let cuts = (0..=parts as u32).map(|part| each * f64::from(part)).chain(at_ends.filter(|&cut| cut < turn));
-            let spans = cuts.sorted_by(f64::total_cmp).tuple_windows();
-            points.extend(spans.map(|(from, to)| corner + Point::heading(first + from.midpoint(to)) * out(to - from)));
-        }
-        points
+            None if along == Point::ZERO => (Point::new(1.0, 0.0), if end == 0 { TAU } else { 0.0 }),
+            None => (if end == 0 { -along } else { along }, TAU / 2.0),
+        };
+        // Where the gap is slight, a sharp corner loses nothing.
+        let reach = (self.radius + gap) * (1.0 + 1e-6) + 1e-12 * corner.length();
+        let max_turn =
+            if self.radius == 0.0 && gap < 1e-4 * corner.distance(self.ends[1 - end]) { 4.1 } else { 1.0 } * MAX_TURN;
+        let parts = (turn / max_turn - 1e-9).ceil().max(0.0);
+        let (half_sine, half_cosine) = (turn / parts / 2.0).sin_cos();
+        (0..parts as u32).map(move |part| {
+            let (sine, cosine) = (turn / parts * (f64::from(part) + 0.5)).sin_cos();
+            let (normal, out) = (before * sine - before.left() * cosine, reach / half_cosine);
+            Waypoint { at: corner + normal * out, normal, half_sine, spacing: 2.0 * out * half_sine }
+        })
     }
 }

@@ -2,58 +2,20 @@
 
 use std::mem::take;
 
-use super::world_index::KindInfo;
-use super::{LayerId, WorldIndex, neighbours};
+use super::neighbours;
+use super::track::{BadFrame, Pose, Track};
+use super::world_index::{LayerId, WorldIndex};
 use crate::capacity::MAX_BODIES;
-use crate::engine::{Body, Frame, State};
-use crate::scenario::name::resolve;
-use crate::scenario::{Name, Point};
-
-/// A body in one frame, with its kind's parameters filled in.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Pose {
-    pub at: Point,
-    pub goal: Option<Point>,
-    pub radius: f64,
-    pub speed: f64,
-    pub layer: LayerId,
-    pub state: State,
-    pub mobile_neighbours: u16,
-    pub has_fixed_neighbour: bool,
-}
-
-/// A body in this frame and the last.
-#[derive(Clone, Debug)]
-pub(crate) struct Track {
-    pub now: Pose,
-    /// The same as `now` for a new body.
-    pub was: Pose,
-    /// From `was` to `now`, and the length of that.
-    pub step: Point,
-    pub step_length: f64,
-    pub id: i64,
-    pub kind: usize,
-    pub team: u32,
-    pub is_fixed: bool,
-    pub is_new: bool,
-    /// The first frame that it was in.
-    first_tick: u32,
-    /// An event of this step acted on it.
-    pub has_event: bool,
-    /// The unit vector that it was last steered in. Zero if it never was, or was let go.
-    pub steered: Point,
-    pub name: Option<Name>,
-    /// Its place and reach when the candidate pairs were listed.
-    listed_at: Point,
-    pub(super) listed_reach: f64,
-}
+use crate::engine::{Applied, Body, Frame, State};
+use crate::scenario::Point;
 
 /// Two neighbours, not both fixed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pair {
     pub bodies: [u32; 2],
-    /// The square of their distance as a share of the distance at which they touch.
-    pub share_squared: f64,
+    /// The square of their distance over the distance at which they touch, and that distance.
+    pub ratio_squared: f64,
+    pub contact_distance: f64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -71,80 +33,19 @@ pub(crate) struct Scene {
     pub origins: Option<Vec<Option<usize>>>,
     /// A fixed body came, went or changed.
     pub fixed_changed: bool,
+    /// The longest step of any body, in its own radii, and that of any driven body, in the world's units.
+    pub longest_step_radii: f64,
+    pub longest_driven_step: f64,
     candidates: Vec<[u32; 2]>,
     /// For each track, its place in the last frame's list.
     places: Vec<u32>,
 }
 
-/// Why a frame cannot be judged.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum BadFrame {
-    #[error("{} {} has a position or goal that is not a number", .0.kind, .0.id)]
-    NotANumber(Box<Body>),
-    #[error("{0}")]
-    Malformed(String),
-    #[error("{0}")]
-    TooLarge(String),
-}
-
-impl Pose {
-    #[inline]
-    fn new(body: &Body, kind: &KindInfo, world_index: &WorldIndex) -> Self {
-        Self {
-            at: body.at,
-            goal: body.goal,
-            radius: body.radius.unwrap_or(kind.radius),
-            speed: body.speed.unwrap_or(kind.speed),
-            layer: body.layer.as_ref().map_or(kind.layer, |layer| world_index.layer(layer)),
-            state: body.state_or_default(),
-            mobile_neighbours: 0,
-            has_fixed_neighbour: false,
-        }
-    }
-
-    #[inline]
-    pub fn has_neighbour(&self) -> bool {
-        self.mobile_neighbours > 0 || self.has_fixed_neighbour
-    }
-}
-
-impl Track {
-    fn new(body: &Body, world_index: &WorldIndex, tick: u32) -> Result<Self, BadFrame> {
-        let Some(kind) = world_index.world.kinds.get_index_of(&body.kind) else {
-            let kind = resolve("kind", &body.kind, world_index.world.kinds.keys().map(Name::as_str));
-            let kind = kind.map_err(|error| BadFrame::Malformed(format!("body {}: {error}", body.id)))?;
-            return Self::new(&Body { kind: kind.into(), ..body.clone() }, world_index, tick);
-        };
-        let now = Pose::new(body, &world_index.kinds[kind], world_index);
-        Ok(Self {
-            now,
-            was: now,
-            step: Point::ZERO,
-            step_length: 0.0,
-            id: body.id,
-            kind,
-            team: body.team.unwrap_or(0),
-            is_fixed: world_index.kinds[kind].speed == 0.0,
-            is_new: true,
-            first_tick: tick,
-            has_event: false,
-            steered: Point::ZERO,
-            name: body.name.clone(),
-            listed_at: Point::ZERO,
-            listed_reach: 0.0,
-        })
-    }
-
-    /// How a message names it.
-    pub fn label(&self, world_index: &WorldIndex) -> String {
-        let kind = &world_index.kinds[self.kind].name;
-        self.name.as_ref().map_or_else(|| format!("{kind} #{}", self.id), |name| format!("{kind} `{name}`"))
-    }
-
-    #[inline]
-    pub fn was_forced(&self) -> bool {
-        self.was.state == State::Forced || self.now.state == State::Forced
-    }
+/// Long boxes may all but touch while they are far from touching along the line between their centres.
+fn box_contact(world_index: &WorldIndex, [a, b]: [&Track; 2], line: Point) -> (f64, bool) {
+    let range = (world_index.neighbour_share - 1.0) * (a.now.radius + b.now.radius) + a.now.speed + b.now.speed;
+    let (own, other) = (a.collider(world_index, Point::ZERO), b.collider(world_index, line));
+    (own.contact_distance(&other), own.distance(&other) < range)
 }
 
 impl Scene {
@@ -156,28 +57,45 @@ impl Scene {
         self.fixed_changed = false;
         let is_as_before = |(track, &place): (&Track, &u32)| {
             let body = &frame.bodies[place as usize];
-            track.id == body.id && world_index.kinds[track.kind].name == body.kind
+            track.id == body.id && world_index.kinds[track.kind].name == body.kind && track.has_name_of(body)
         };
         if frame.bodies.len() != self.tracks.len() || !self.tracks.iter().zip(&self.places).all(is_as_before) {
             self.match_up(world_index, frame)?;
         }
+        self.longest_step_radii = 0.0;
+        self.longest_driven_step = 0.0;
         let mut list_is_stale = self.origins.is_some();
         for (index, (track, &place)) in self.tracks.iter_mut().zip(&self.places).enumerate() {
             let body = &frame.bodies[place as usize];
             track.step = world_index.world.between(track.now.at, body.at);
             track.was = track.now;
             track.has_event = false;
+            track.is_crowded = false;
+            track.push_length = 0.0;
+            let old_angle = std::mem::replace(&mut track.angle, body.angle.unwrap_or(0.0));
             track.now = Pose::new(body, &world_index.kinds[track.kind], world_index);
             let now = &track.now;
-            if !(body.at + body.goal.unwrap_or_default()).is_finite() {
+            if !(body.at + body.goal.unwrap_or_default() + Point::new(track.angle, 0.0)).is_finite() {
                 return Err(BadFrame::NotANumber(Box::new(body.clone())));
             } else if !(now.radius > 0.0 && now.speed >= 0.0) {
                 return Err(BadFrame::Malformed(format!("body {}: its radius or speed is out of range", body.id)));
             }
             track.is_new = self.origins.as_ref().is_some_and(|origins| origins[index].is_none());
             track.step_length = if track.step == Point::ZERO { 0.0 } else { track.step.length() };
-            self.fixed_changed |=
-                track.is_fixed && (track.is_new || (track.was.state == State::Ghost) != (now.state == State::Ghost));
+            if let Some(layer) = body.layer.as_ref().filter(|_| track.is_new || now.layer != track.was.layer) {
+                let undeclared = |error| BadFrame::Undeclared(format!("body {}: {error}", body.id));
+                world_index.check_layer(layer).map_err(undeclared)?;
+            }
+            if track.step_length > self.longest_step_radii * now.radius {
+                self.longest_step_radii = track.step_length / now.radius;
+            }
+            if track.is_fixed {
+                let has_moved = track.step_length > 0.0 || track.angle != old_angle;
+                self.fixed_changed |=
+                    track.is_new || has_moved || (track.was.state == State::Ghost) != (now.state == State::Ghost);
+                self.longest_driven_step = self.longest_driven_step.max(track.step_length.min(now.speed));
+            }
+            track.is_finished |= world_index.fatal_regions.iter().any(|region| region.contains(now.at));
             let (drift, skin) = (body.at - track.listed_at, track.skin());
             list_is_stale |= drift.dot(drift) > skin * skin || now.layer != track.was.layer;
             list_is_stale |= now.radius != track.was.radius || track.reach(world_index) > track.listed_reach;
@@ -197,15 +115,21 @@ impl Scene {
     }
 
     fn note_events(&mut self, frame: &Frame) {
+        // A frame does not say which of its events were refused, unless they all were.
+        let is_any_taken = frame.refused.len() < frame.events.len();
         let mut targets = rustc_hash::FxHashMap::default();
         for (body, event) in frame.events.iter().filter_map(|event| Some((event.body()?, event))) {
-            let steered = targets.entry(body).or_insert(None);
-            *steered = event.steering().or(*steered);
+            let (steered, push_length) = targets.entry(body).or_insert((None, 0.0));
+            *steered = event.steering().filter(|_| is_any_taken).or(*steered);
+            *push_length += event.push_length();
         }
+        let has_spawn = frame.events.iter().any(Applied::is_spawn);
         for track in &mut self.tracks {
-            if let Some(steered) = track.name.as_deref().and_then(|name| targets.get(name)) {
+            track.was_spawned |= track.is_new && has_spawn;
+            if let Some(&(steered, push_length)) = track.name.as_deref().and_then(|name| targets.get(name)) {
                 track.has_event = true;
                 track.steered = steered.unwrap_or(track.steered);
+                track.push_length = push_length;
                 self.last_acted_on = Some(track.id).filter(|_| !track.is_fixed).or(self.last_acted_on);
             }
         }
@@ -228,15 +152,16 @@ impl Scene {
                 return Err(BadFrame::Malformed(format!("two bodies have the id {}", body.id)));
             }
             while old.next_if(|(_, track)| track.id < body.id).is_some() {}
-            let (origin, track) = match old.next_if(|(_, track)| track.id == body.id) {
-                Some((origin, track)) if world_index.kinds[track.kind].name == body.kind => (Some(origin), track),
-                // An id that now has another kind has been used again, for a new body.
-                last => {
-                    let new = Track::new(body, world_index, frame.tick)?;
-                    last.filter(|(_, last)| last.kind == new.kind)
-                        .map_or((None, new), |(origin, last)| (Some(origin), last))
-                }
-            };
+            let (origin, track) =
+                match old.next_if(|(_, track)| track.id == body.id).filter(|(_, track)| track.has_name_of(body)) {
+                    Some((origin, track)) if world_index.kinds[track.kind].name == body.kind => (Some(origin), track),
+                    // An id that now has another kind has been used again, for a new body.
+                    last => {
+                        let new = Track::new(body, world_index, frame.tick)?;
+                        last.filter(|(_, last)| last.kind == new.kind)
+                            .map_or((None, new), |(origin, last)| (Some(origin), last))
+                    }
+                };
             origins.push(origin);
             self.tracks.push(track);
         }
@@ -249,14 +174,27 @@ impl Scene {
     }
 
     fn find_pairs(&mut self, world_index: &WorldIndex) {
+        match world_index.has_boxes {
+            true => self.find_pairs_by(world_index, |a, b, line| box_contact(world_index, [a, b], line)),
+            false => self.find_pairs_by(world_index, |a, b, _| (a.now.radius + b.now.radius, false)),
+        }
+    }
+
+    /// `contact` gives the contact distance of two bodies, and whether they are near whatever that says.
+    #[inline]
+    fn find_pairs_by(&mut self, world_index: &WorldIndex, contact: impl Fn(&Track, &Track, Point) -> (f64, bool)) {
         let avoidance_squared = world_index.avoidance * world_index.avoidance;
         self.pairs.clear();
         for &bodies in &self.candidates {
             let Ok([a, b]) = self.tracks.get_disjoint_mut(bodies.map(|index| index as usize)) else { continue };
-            let (line, touching) = (world_index.world.between(a.now.at, b.now.at), a.now.radius + b.now.radius);
-            let range = world_index.neighbour_share * touching + a.now.speed + b.now.speed;
-            if line.dot(line) < range * range || line.dot(line) < avoidance_squared {
-                self.pairs.push(Pair { bodies, share_squared: line.dot(line) / (touching * touching) });
+            let line = world_index.world.between(a.now.at, b.now.at);
+            let (contact_distance, is_near) = contact(a, b, line);
+            let range = world_index.neighbour_share * contact_distance + a.now.speed + b.now.speed;
+            if (line.dot(line) < range * range || line.dot(line) < avoidance_squared || is_near)
+                && !(a.is_finished | b.is_finished)
+            {
+                let ratio_squared = line.dot(line) / (contact_distance * contact_distance);
+                self.pairs.push(Pair { bodies, ratio_squared, contact_distance });
                 for (pose, other_is_fixed) in [(&mut a.now, b.is_fixed), (&mut b.now, a.is_fixed)] {
                     pose.has_fixed_neighbour |= other_is_fixed;
                     pose.mobile_neighbours = pose.mobile_neighbours.saturating_add((!other_is_fixed).into());
@@ -265,12 +203,13 @@ impl Scene {
         }
     }
 
-    /// Whether `frame` has the bodies as this has them.
-    pub fn shows(&self, world_index: &WorldIndex, frame: &Frame) -> bool {
+    /// Whether `frame` has the bodies as this has them, with positions within `slack`.
+    pub fn shows(&self, world_index: &WorldIndex, frame: &Frame, slack: f64) -> bool {
         let is_there = |body: &Body| {
             self.track(body.id).is_some_and(|track| {
                 let pose = Pose::new(body, &world_index.kinds[track.kind], world_index);
-                pose == Pose { mobile_neighbours: 0, has_fixed_neighbour: false, ..track.now }
+                pose.at.distance(track.now.at) <= slack
+                    && (slack > 0.0 || pose == Pose { mobile_neighbours: 0, has_fixed_neighbour: false, ..track.now })
             })
         };
         frame.bodies.len() == self.tracks.len() && frame.bodies.iter().all(is_there)
@@ -284,14 +223,6 @@ impl Scene {
                 .map(|origin| origin.map_or_else(T::default, |origin| take(&mut items[origin])))
                 .collect();
         }
-    }
-
-    /// The neighbours of one track, each with its distance as a share of the touching distance.
-    pub fn neighbours(&self, index: usize) -> impl Iterator<Item = (&Track, f64)> {
-        self.pairs.iter().filter_map(move |pair| {
-            let side = pair.bodies.iter().position(|&body| body as usize == index)?;
-            Some((&self.tracks[pair.bodies[1 - side] as usize], pair.share_squared.sqrt()))
-        })
     }
 
     /// The fixed bodies of one layer.

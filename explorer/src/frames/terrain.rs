@@ -1,76 +1,168 @@
-//! The solids that stop one layer.
+//! The solids that stop one layer. Polygons that touch are joined, so a seam between two is no surface.
 
 use std::ops::ControlFlow;
 
+use i_overlay::core::fill_rule::FillRule;
+use i_overlay::float::simplify::SimplifyShape;
 use itertools::iproduct;
-use rstar::primitives::{GeomWithData, Rectangle};
-use rstar::{AABB, RTree};
+use rstar::{AABB, Envelope, PointDistance, RTree, RTreeObject, SelectionFunction};
 
-use super::Obstacle;
-use crate::engine::{Rect, World};
-use crate::scenario::{Name, Point};
+use super::obstacle::{Obstacle, Projection};
+use super::outline::Outline;
+use crate::engine::{Rect, Shape, Solid, World};
+use crate::scenario::Point;
 
-const PROBES: u32 = 16;
+/// A terrain with no more obstacles than this is scanned whole.
+const MAX_SCANNED: usize = 24;
+
+type Ring = Vec<[f64; 2]>;
 
 pub(crate) struct Terrain {
-    pub solids: Vec<Obstacle>,
-    index: RTree<GeomWithData<Rectangle<[f64; 2]>, usize>>,
+    /// Of the joined polygons.
+    edges: RTree<Obstacle>,
+    /// Circles and thin walls, which stay exact.
+    others: RTree<Obstacle>,
+    /// The edges again, if they are few enough to scan.
+    few_edges: Vec<Obstacle>,
+    pub(super) widest_radius: f64,
+    /// Most points that are asked about are within this of a surface.
+    pub(super) usual_reach: f64,
+}
+
+impl RTreeObject for Obstacle {
+    type Envelope = AABB<[f64; 2]>;
+
+    fn envelope(&self) -> Self::Envelope {
+        envelope(self.extent())
+    }
+}
+
+impl PointDistance for Obstacle {
+    fn distance_2(&self, point: &[f64; 2]) -> f64 {
+        self.distance((*point).into()).max(0.0).powi(2)
+    }
+}
+
+fn envelope(area: Rect) -> AABB<[f64; 2]> {
+    AABB::from_corners(area.low.into(), area.high.into())
+}
+
+/// Selects what may be within a gap of a line. A long slanting line has a large box, and passes through little of it.
+struct Corridor {
+    area: AABB<[f64; 2]>,
+    from: Point,
+    across: Point,
+    gap: f64,
+}
+
+impl SelectionFunction<Obstacle> for Corridor {
+    fn should_unpack_parent(&self, node: &AABB<[f64; 2]>) -> bool {
+        let rect = Rect::new(node.lower().into(), node.upper().into());
+        let half_width = (self.across.x.abs() * rect.size().x + self.across.y.abs() * rect.size().y) / 2.0;
+        self.area.intersects(node)
+            && (rect.centre() - self.from).dot(self.across).abs() <= half_width + 1.001 * self.gap
+    }
 }
 
 impl Terrain {
-    /// `None` is a layer that no solid names. A wrapping world gets its solids nine times over.
-    pub fn new(world: &World, layer: Option<&Name>) -> Self {
-        let stops = |blocks: &Vec<Name>| layer.is_some_and(|layer| blocks.contains(layer));
-        let own = world.solids.iter().filter(|solid| solid.blocks.as_ref().is_none_or(stops));
+    /// A wrapping world gets its solids nine times over.
+    pub fn new(world: &World, solids: &[&Solid]) -> Self {
         let (size, laps) = (world.bounds.size(), if world.wrap { &[0.0, -1.0, 1.0][..] } else { &[0.0] });
-        let copies = iproduct!(laps, laps, own.map(|solid| Obstacle::new(&solid.shape)));
-        let solids: Vec<_> = copies.map(|(x, y, solid)| solid.shifted(Point::new(size.x * x, size.y * y))).collect();
-        let entry = |(number, solid): (usize, &Obstacle)| {
-            GeomWithData::new(Rectangle::from_corners(solid.extent.low.into(), solid.extent.high.into()), number)
+        let (mut polygons, mut others) = (Vec::<Vec<Ring>>::new(), Vec::new());
+        for (x, y, solid) in iproduct!(laps, laps, solids) {
+            let shift = Point::new(size.x * x, size.y * y);
+            let ring = |outline: Outline| outline.corners.iter().map(|&corner| (corner + shift).into()).collect();
+            let (outer, rings) = (Outline::new(&solid.shape), Outline::all_of(solid).map(ring).collect::<Vec<Ring>>());
+            let parts = match solid.shape {
+                Shape::Circle(_) => Vec::new(),
+                Shape::Rect(rect) if rect.size().x * rect.size().y > 0.0 && solid.holes.is_empty() => vec![rings],
+                _ => rings.simplify_shape_as::<i64>(FillRule::EvenOdd),
+            };
+            if outer.radius > 0.0 {
+                others.push(Obstacle::disc(outer.corners[0] + shift, outer.radius));
+            } else if parts.is_empty() {
+                let count = if outer.corners.len() == 2 { 1 } else { outer.corners.len() };
+                others.extend(outer.sides().take(count).map(|ends| Obstacle::wall(ends.map(|end| end + shift))));
+            }
+            polygons.extend(parts);
+        }
+        let mut edges = Vec::new();
+        for ring in polygons.simplify_shape_as::<i64>(FillRule::NonZero).into_iter().flatten() {
+            edges.extend(Obstacle::ring(&ring.into_iter().map(Point::from).collect::<Vec<_>>()));
+        }
+        let few_edges = if edges.len() <= MAX_SCANNED { edges.clone() } else { Vec::new() };
+        let widest_radius = others.iter().map(|other| other.radius).fold(0.0, f64::max);
+        Self {
+            edges: RTree::bulk_load(edges),
+            others: RTree::bulk_load(others),
+            widest_radius,
+            few_edges,
+            usual_reach: 1.5 * world.least_radius(),
+        }
+    }
+
+    /// How many obstacles it is made of.
+    pub fn size(&self) -> usize {
+        self.edges.size() + self.others.size()
+    }
+
+    /// Shows `visit` the obstacles whose boxes are within `reach` of `point`.
+    #[inline]
+    pub fn visit<'a>(&'a self, point: Point, reach: f64, mut visit: impl FnMut(&'a Obstacle)) {
+        let area = envelope(Rect::new(point, point).grown(reach));
+        for tree in [&self.edges, &self.others].into_iter().filter(|tree| tree.size() > 0) {
+            let _ = tree.locate_in_envelope_intersecting_int(&area, |obstacle| {
+                visit(obstacle);
+                ControlFlow::<()>::Continue(())
+            });
+        }
+    }
+
+    /// The obstacles that the line from `from` to `to` crosses or comes within `gap` of.
+    pub(super) fn blockers(&self, from: Point, to: Point, gap: f64) -> impl Iterator<Item = &Obstacle> {
+        let (area, across) = (envelope(Rect::new(from, to).grown(gap)), (to - from).unit().left());
+        let trees = [&self.edges, &self.others].into_iter().filter(|tree| tree.size() > 0);
+        let near =
+            trees.flat_map(move |tree| tree.locate_with_selection_function(Corridor { area, from, across, gap }));
+        near.filter(move |obstacle| obstacle.blocks(from, to, gap))
+    }
+
+    /// The nearest surface. Inside solids it is the one that `point` is deepest behind.
+    pub fn project(&self, point: Point) -> Option<Projection> {
+        let squared = |edge: &Obstacle| {
+            let offset = point - point.onto(edge.ends[0], edge.ends[1]);
+            offset.dot(offset)
         };
-        Self { index: RTree::bulk_load(solids.iter().enumerate().map(entry).collect()), solids }
+        let scanned =
+            self.few_edges.iter().map(|edge| (squared(edge), edge)).reduce(|a, b| if b.0 < a.0 { b } else { a });
+        let edge = scanned.map(|(_, edge)| edge).or_else(|| self.nearest_in(&self.edges, point));
+        let nearest = [edge, self.nearest_in(&self.others, point)];
+        nearest
+            .into_iter()
+            .flatten()
+            .map(|obstacle| obstacle.project(point))
+            .min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
-    /// The solids whose boxes meet `area`, with their numbers.
+    /// The tree's own search for a nearest neighbour is several times slower than a scan of a small box.
     #[inline]
-    pub fn near(&self, area: Rect) -> impl Iterator<Item = (usize, &Obstacle)> {
-        let envelope = AABB::from_corners(area.low.into(), area.high.into());
-        self.index.locate_in_envelope_intersecting(&envelope).map(|entry| (entry.data, &self.solids[entry.data]))
-    }
-
-    /// The first of those that `suits`. This is much quicker than going through [`near`](Self::near).
-    #[inline]
-    pub fn find(&self, area: Rect, mut suits: impl FnMut(&Obstacle) -> bool) -> Option<(usize, &Obstacle)> {
-        let envelope = AABB::from_corners(area.low.into(), area.high.into());
-        let found = self.index.locate_in_envelope_intersecting_int(&envelope, |entry| {
-            if suits(&self.solids[entry.data]) { ControlFlow::Break(entry.data) } else { ControlFlow::Continue(()) }
+    fn nearest_in<'a>(&self, tree: &'a RTree<Obstacle>, point: Point) -> Option<&'a Obstacle> {
+        let reach = (tree.size() > 0).then_some(self.usual_reach)?;
+        let (mut least, mut nearest) = (reach, None);
+        let _ = tree.locate_in_envelope_intersecting_int(&envelope(Rect::new(point, point).grown(reach)), |obstacle| {
+            if let distance = obstacle.distance(point)
+                && distance < least
+            {
+                least = distance;
+                nearest = Some(obstacle);
+            }
+            ControlFlow::<()>::Continue(())
         });
-        found.break_value().map(|number| (number, &self.solids[number]))
+        nearest.or_else(|| tree.nearest_neighbor(&point.into()))
     }
 
     /// The distance from `point` to the nearest solid, up to `farthest`. It is negative in a solid.
-    pub fn room(&self, point: Point, farthest: f64) -> f64 {
-        let mut room = farthest;
-        self.find(Rect::new(point, point).grown(farthest), |solid| {
-            let is_out_of_the_question = room > 0.0 && solid.extent.nearest(point).distance(point) >= room;
-            room = if is_out_of_the_question { room } else { room.min(solid.distance(point)) };
-            false
-        });
-        room
+    pub fn distance(&self, point: Point, farthest: f64) -> f64 {
+        self.project(point).map_or(farthest, |nearest| nearest.distance.min(farthest))
     }
-
-    /// Whether `point` is more than `depth` inside the solids, where those that touch count as one.
-    pub fn is_deeper(&self, point: Point, depth: f64) -> bool {
-        let area = Rect::new(point, point).grown(depth * 1.01);
-        // The offset keeps a point that is exactly at the limit on the right side of it.
-        let is_solid = |probe: Point| self.find(area, |solid| solid.distance(probe) < depth * 1e-6).is_some();
-        let mut count = 0..;
-        let are_several = self.find(area, |_| count.next() == Some(1)).is_some();
-        self.room(point, 0.0) < -depth || are_several && is_solid(point) && ring(point, depth * 1.001).all(is_solid)
-    }
-}
-
-/// Sixteen points at `distance` from `centre`.
-pub(super) fn ring(centre: Point, distance: f64) -> impl Iterator<Item = Point> {
-    (0..PROBES).map(move |probe| centre + Point::heading(f64::from(probe) / f64::from(PROBES)) * distance)
 }

@@ -87,15 +87,24 @@ impl Trace {
             return Self::new("standard input".into(), Box::new(io::stdin().lock()));
         }
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Self::new(path.display().to_string(), Box::new(BufReader::with_capacity(1 << 16, file)))
+        let reader = Box::new(BufReader::with_capacity(1 << 16, file));
+        Self::in_folder(path.display().to_string(), reader, path.parent().unwrap_or(path))
     }
 
     pub fn new(name: String, reader: Box<dyn BufRead>) -> Result<Self> {
+        Self::in_folder(name, reader, Path::new(""))
+    }
+
+    /// Level files are relative to `folder`.
+    fn in_folder(name: String, reader: Box<dyn BufRead>, folder: &Path) -> Result<Self> {
         let mut lines =
             Lines { reader, parsed: VecDeque::new(), ahead: None, is_read_whole: false, number: 0, was_cut: false };
         let world = loop {
             match lines.next().context(name.clone())? {
-                Some(Line::World(world)) => break Arc::from(world),
+                Some(Line::World(mut world)) => {
+                    world.complete(folder).with_context(|| format!("{name}: line {}", lines.number))?;
+                    break Arc::from(world);
+                }
                 Some(Line::Log(_)) => {}
                 Some(_) => bail!("{name}: line {}: a trace starts with {{\"world\": …}}", lines.number),
                 None => bail!("{name}: it has no world line; a trace is UTF-8 text with one JSON object a line"),

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::page::ViewerPage;
 use super::templates::render;
 use super::viewer_trace::{Row, ViewerFrame, ViewerTrace};
-use crate::engine::Rect;
+use crate::engine::{Rect, Solid};
+use crate::frames::{Collider, Outline};
 use crate::scenario::Point;
 
 const SIZE: Point = Point::new(720.0, 420.0);
@@ -59,6 +60,12 @@ impl ViewerPage {
             let viewport = fit_viewport(trace, &leading_to(trace, tick), culprits);
             content["ground"] = viewport.points(trace.world.bounds.corners()).into();
             content["solids"] = solids(trace, &viewport).into();
+            let regions = trace
+                .world
+                .regions
+                .iter()
+                .map(|(name, region)| json!({"name": name, "points": viewport.points(region.rect.corners())}));
+            content["regions"] = regions.collect();
             content["runs"] =
                 self.traces.iter().map(|trace| bodies(trace, &leading_to(trace, tick), &viewport, culprits)).collect();
         }
@@ -80,9 +87,12 @@ fn fit_viewport(trace: &ViewerTrace, frames: &[&ViewerFrame], culprits: &[i64]) 
 }
 
 fn solids(trace: &ViewerTrace, viewport: &Viewport) -> Vec<Value> {
-    let obstacles = trace.world.solids.iter().map(|solid| crate::frames::Obstacle::new(&solid.shape));
-    let draw = |solid: crate::frames::Obstacle| json!({"at": viewport.place(solid.corners[0]), "radius": solid.radius * viewport.scale, "points": viewport.points(solid.corners)});
-    obstacles.filter(|solid| viewport.sees(solid.extent)).map(draw).collect()
+    let draw = |solid: &Solid| {
+        let outer = Some(Outline::new(&solid.shape)).filter(|outer| viewport.sees(outer.extent))?;
+        let path = Outline::all_of(solid).map(|ring| format!("M{}Z", viewport.points(ring.corners))).join("");
+        Some(json!({"at": viewport.place(outer.corners[0]), "radius": outer.radius * viewport.scale, "path": path}))
+    };
+    trace.world.solids.iter().filter_map(draw).collect()
 }
 
 fn bodies(trace: &ViewerTrace, frames: &[&ViewerFrame], viewport: &Viewport, culprits: &[i64]) -> Vec<Value> {
@@ -93,7 +103,10 @@ fn bodies(trace: &ViewerTrace, frames: &[&ViewerFrame], viewport: &Viewport, cul
         let info = &trace.infos[row.info];
         let (place, is_few) = (culprits.iter().position(|&id| id == info.id), seen.len() <= 40);
         let is_named = place.is_some() || seen.len() <= 6;
+        let half_extents = info.half_extents.map(|half| Point::new(half[0].0, half[1].0) * info.radius.0);
+        let collider = Collider { at: row.at, angle: row.angle, radius: info.radius.0, half_extents };
         json!({
+            "corners": collider.corners().map(|corners| viewport.points(corners)),
             "at": viewport.place(row.at),
             "radius": (info.radius.0 * viewport.scale * 10.0).round() / 10.0,
             "team": info.team % 2,

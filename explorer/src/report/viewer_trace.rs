@@ -33,6 +33,9 @@ pub(super) struct BodyInfo {
     pub radius: OrderedFloat<f64>,
     #[serde(serialize_with = "as_number")]
     pub speed: OrderedFloat<f64>,
+    /// The half-extents of a box, in radii.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_pair")]
+    pub half_extents: Option<[OrderedFloat<f64>; 2]>,
 }
 
 fn as_text<S: serde::Serializer>(id: &i64, serializer: S) -> Result<S::Ok, S::Error> {
@@ -43,6 +46,10 @@ fn as_number<S: serde::Serializer>(value: &OrderedFloat<f64>, serializer: S) -> 
     Number(value.0).serialize(serializer)
 }
 
+fn as_pair<S: serde::Serializer>(pair: &Option<[OrderedFloat<f64>; 2]>, serializer: S) -> Result<S::Ok, S::Error> {
+    pair.map(|pair| pair.map(|value| value.0)).serialize(serializer)
+}
+
 /// A body in one frame.
 #[derive(Clone, Copy)]
 pub(super) struct Row {
@@ -51,6 +58,7 @@ pub(super) struct Row {
     pub state: State,
     pub hp: Option<f64>,
     pub goal: Option<Point>,
+    pub angle: f64,
 }
 
 #[derive(Serialize)]
@@ -62,13 +70,16 @@ pub(super) struct ViewerFrame {
     margins: Vec<(usize, f32)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     events: Vec<Applied>,
+    /// By id.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    debug: Vec<(String, Box<serde_json::Value>)>,
 }
 
-/// Seven numbers a body, with `null` for what it does not have.
+/// Eight numbers a body, with `null` for what it does not have.
 fn as_flat_list<S: serde::Serializer>(rows: &[Row], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(rows.iter().flat_map(|&Row { info, at, state, hp, goal }| {
+    serializer.collect_seq(rows.iter().flat_map(|&Row { info, at, state, hp, goal, angle }| {
         let goal = goal.unwrap_or(Point::new(f64::NAN, f64::NAN));
-        [info as f64, at.x, at.y, f64::from(state as u8), hp.unwrap_or(f64::NAN), goal.x, goal.y].map(Number)
+        [info as f64, at.x, at.y, f64::from(state as u8), hp.unwrap_or(f64::NAN), goal.x, goal.y, angle].map(Number)
     }))
 }
 
@@ -150,6 +161,7 @@ impl TraceRecorder {
             margins: margins.collect(),
             rows: self.rows_of(frame),
             events: frame.events.clone(),
+            debug: frame.bodies.iter().filter_map(|body| Some((body.id.to_string(), body.debug.clone()?))).collect(),
         };
         self.rows += frame.rows.len() + 1;
         self.trace.frames.push_back(frame);
@@ -168,6 +180,10 @@ impl TraceRecorder {
                 layer: body.layer.as_ref().unwrap_or(&kind.layer).clone(),
                 radius: body.radius.unwrap_or(kind.radius).into(),
                 speed: body.speed.unwrap_or(kind.speed).into(),
+                half_extents: kind
+                    .shape
+                    .and_then(|shape| shape.half_extents())
+                    .map(|half| [half.x, half.y].map(|length| (length / kind.radius).into())),
             };
             Some(Row {
                 info: infos.insert_full(info).0,
@@ -175,6 +191,7 @@ impl TraceRecorder {
                 state: body.state_or_default(),
                 hp: body.hp,
                 goal: body.goal,
+                angle: body.angle.unwrap_or(0.0),
             })
         });
         rows.collect()
@@ -188,6 +205,8 @@ impl ViewerTrace {
         for row in self.frames.iter_mut().flat_map(|frame| &mut frame.rows) {
             row.at = mirror.place(bounds, row.at);
             row.goal = row.goal.map(|goal| mirror.place(bounds, goal));
+            let facing = mirror.vector(Point::new(row.angle.cos(), row.angle.sin()));
+            row.angle = facing.y.atan2(facing.x);
         }
     }
 }

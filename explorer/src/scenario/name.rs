@@ -7,7 +7,7 @@ use itertools::Itertools;
 pub type Name = smol_str::SmolStr;
 
 /// What `Mega Minion`, `mega-minion` and `mega_minion` have in common.
-fn folded(name: &str) -> String {
+pub(crate) fn folded(name: &str) -> String {
     name.chars().filter(|letter| !matches!(letter, ' ' | '-' | '_')).flat_map(char::to_lowercase).collect()
 }
 

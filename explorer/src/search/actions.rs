@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand::seq::IteratorRandom;
 use smol_str::format_smolstr;
 
-use super::generator::{Generator, Target};
+use super::generator::{Actor, Generator};
 use crate::scenario::{Action, Name, Point, Verb};
 
 impl Generator<'_> {
@@ -22,7 +22,7 @@ impl Generator<'_> {
         }
     }
 
-    pub fn act_on(&mut self, actor: &Target, verb: Verb, point: Option<Point>) -> Option<()> {
+    pub fn act_on(&mut self, actor: &Actor, verb: Verb, point: Option<Point>) -> Option<()> {
         let (body, point) = (actor.name.clone()?, point.unwrap_or_else(|| self.aim(actor.radius)));
         match verb {
             Verb::Spawn => {}
@@ -33,14 +33,14 @@ impl Generator<'_> {
                 let longest = (16.0 * actor.radius).min(self.space.world().bounds.size().length() / 2.0);
                 let way = if line == Point::ZERO || self.rng.random_bool(0.4) { self.direction() } else { line.unit() };
                 let lands_on_point = line.length() < longest && self.rng.random();
-                let by = if lands_on_point { line } else { way * self.scale(longest / 64.0, longest) };
+                let by = if lands_on_point { line } else { way * self.log_uniform(longest / 64.0, longest) };
                 self.add(Action::Push { body, by: by.snapped(self.space.grain) });
             }
             Verb::Act => {
                 let (action, &[least, most]) = self.space.world().actions.iter().choose(self.rng)?;
                 let inner = least
                     + if self.is_aimed() {
-                        self.scale(1.0, most - least + 2.0) - 1.0
+                        self.log_uniform(1.0, most - least + 2.0) - 1.0
                     } else {
                         self.rng.random_range(0.0..=most - least)
                     };
@@ -57,7 +57,7 @@ impl Generator<'_> {
     }
 
     /// Orders a body to `point`, or steers it that way.
-    fn send(&mut self, actor: &Target, verb: Verb, point: Point) {
+    fn send(&mut self, actor: &Actor, verb: Verb, point: Point) {
         let (Some(body), world) = (actor.name.clone(), self.space.world()) else { return };
         let line = world.between(actor.at, point).snapped(self.space.grain);
         self.add(match verb {
@@ -68,12 +68,22 @@ impl Generator<'_> {
 
     /// Spawns a body, and sends it to `goal` or somewhere, if the world has a way to.
     pub fn spawn(&mut self, kind: usize, team: u32, wanted: Point, goal: Option<Point>) -> Option<()> {
-        let at = self.can_spawn().then(|| self.space.spawn_point(kind, wanted))??;
+        let (space, clearance) = (self.space, self.space.world().spawn_clearance);
+        let is_clear =
+            |at: &Point| clearance == 0.0 || self.actors.iter().all(|actor| actor.at.distance(*at) > clearance);
+        let at = self.can_spawn().then(|| space.spawn_points(kind, team, wanted).find(is_clear))??;
         let mut names = (&mut self.unused_numbers).map(|number| format_smolstr!("b{number}"));
         let name = names.find(|name| !self.space.initial_names.contains(name));
         let facts = &self.space.config.world_index.kinds[kind];
-        let actor =
-            Target { id: None, name: name.clone(), at, goal, radius: facts.radius, team, is_fixed: facts.speed == 0.0 };
+        let actor = Actor {
+            id: None,
+            name: name.clone(),
+            at,
+            goal,
+            radius: facts.radius,
+            team,
+            is_fixed: space.world().kinds[kind].is_fixed(),
+        };
         self.add(Action::Spawn { kind: facts.name.clone(), team, at, name });
         let order =
             self.swarm.verbs.iter().copied().filter(|verb| matches!(verb, Verb::Goto | Verb::Steer)).choose(self.rng);

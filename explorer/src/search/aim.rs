@@ -73,13 +73,13 @@ impl Generator<'_> {
     }
 
     pub fn offset(&mut self, offset: Offset, radius: f64) -> Point {
-        let hair = self.space.grain * f64::from(self.rng.random_range(-2..=2));
+        let epsilon = self.space.grain * f64::from(self.rng.random_range(-2..=2));
         let length = match offset {
             Offset::None => 0.0,
-            Offset::Hair => hair,
+            Offset::Epsilon => epsilon,
             Offset::Radii if self.rng.random_bool(0.25) => self.space.speed * f64::from(self.rng.random_range(1..=8)),
             Offset::Radii => {
-                radius * f64::from(self.rng.random_range(1..=8)) / 2.0 + if self.rng.random() { hair } else { 0.0 }
+                radius * f64::from(self.rng.random_range(1..=8)) / 2.0 + if self.rng.random() { epsilon } else { 0.0 }
             }
             Offset::Near => radius * self.rng.random_range(0.0..4.0),
             Offset::Far => radius * self.rng.random_range(4.0..16.0),
@@ -95,7 +95,7 @@ impl Generator<'_> {
     }
 
     /// Between `least` and `most`, with every order of magnitude as likely.
-    pub fn scale(&mut self, least: f64, most: f64) -> f64 {
+    pub fn log_uniform(&mut self, least: f64, most: f64) -> f64 {
         least * (most / least).max(1.0).powf(self.rng.random())
     }
 }

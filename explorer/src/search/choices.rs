@@ -18,7 +18,7 @@ pub(super) enum Anchor {
     Mirrored,
     /// Level with a body or landmark on one axis.
     InLine,
-    /// Where another body or a landmark stands exactly between it and a body or its goal.
+    /// Just beyond a body or a landmark, as seen from a mobile body's goal, or from that body if it has none.
     Behind,
 }
 
@@ -26,8 +26,8 @@ pub(super) enum Anchor {
 #[derive(Clone, Copy)]
 pub(super) enum Offset {
     None,
-    Hair,
-    /// A whole number of half radii or of steps, give or take a hair.
+    Epsilon,
+    /// A whole number of half radii or of steps, give or take an epsilon.
     Radii,
     Near,
     Far,
@@ -49,7 +49,7 @@ impl Anchor {
 }
 
 impl Offset {
-    pub const ALL: [Self; 6] = [Self::None, Self::None, Self::Hair, Self::Radii, Self::Near, Self::Far];
+    pub const ALL: [Self; 6] = [Self::None, Self::None, Self::Epsilon, Self::Radii, Self::Near, Self::Far];
 }
 
 /// How a group of bodies is spawned.
@@ -72,7 +72,7 @@ pub(super) enum Layout {
     /// One body against a wall, and another that presses on it from the open side.
     Pinch,
     /// An enemy near a body, to draw it.
-    Lure,
+    NearbyEnemy,
 }
 
 impl Layout {
@@ -87,7 +87,7 @@ impl Layout {
         Self::Ring,
         Self::Opposed,
         Self::Gate,
-        Self::Lure,
+        Self::NearbyEnemy,
     ];
 }
 
@@ -95,7 +95,7 @@ impl Layout {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Routine {
     /// Takes out some of the bodies of frame 0, which changes what the others make for.
-    Clearing,
+    RemoveInitialBodies,
     /// Many bodies come and go, as over a long game.
     Churn,
     /// A body turns and turns again, quickly, and then acts.
@@ -103,5 +103,5 @@ pub(super) enum Routine {
 }
 
 impl Routine {
-    pub const ALL: [Self; 3] = [Self::Clearing, Self::Churn, Self::Manoeuvre];
+    pub const ALL: [Self; 3] = [Self::RemoveInitialBodies, Self::Churn, Self::Manoeuvre];
 }

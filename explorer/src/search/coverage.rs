@@ -36,7 +36,7 @@ impl Coverage {
         let [columns, rows] = [size.x, size.y].map(|length| ((length / side).ceil() as usize).max(1));
         // Flyers would hide the holes that walkers leave.
         let layers = world_index.kinds.iter().rev().filter(|kind| kind.speed > 0.0).map(|kind| kind.layer);
-        let layer = layers.max_by_key(|&layer| world_index.terrain(layer).solids.len()).unwrap_or_default();
+        let layer = layers.max_by_key(|&layer| world_index.terrain(layer).size()).unwrap_or_default();
         Self { bounds, side, columns, layer, cells: (0..columns * rows).map(|_| AtomicBool::new(false)).collect() }
     }
 
@@ -65,7 +65,8 @@ impl Coverage {
 
     /// The map with nothing reached.
     pub fn blank(&self, world_index: &WorldIndex) -> CoverageMap {
-        let letter = |cell| if world_index.terrain(self.layer).room(self.middle(cell), 0.0) < 0.0 { ' ' } else { '.' };
+        let letter =
+            |cell| if world_index.terrain(self.layer).distance(self.middle(cell), 0.0) < 0.0 { ' ' } else { '.' };
         let row = |row: usize| (row * self.columns..(row + 1) * self.columns).map(letter).collect();
         CoverageMap { side: self.side, rows: (0..self.cells.len() / self.columns).map(row).collect() }
     }

@@ -124,7 +124,7 @@ impl<'a> Codec<'a> {
             Verb::Spawn => {
                 let (kind, name) =
                     (self.kinds[subject.checked_rem(self.kinds.len())?], format_smolstr!("b{}", self.bodies.len()));
-                let at = space.spawn_point(kind, place)?;
+                let at = space.spawn_point(kind, team, place)?;
                 self.bodies.push(name.clone());
                 Action::Spawn { kind: space.config.world_index.kinds[kind].name.clone(), team, at, name: Some(name) }
             }

@@ -5,14 +5,14 @@ use std::ops::RangeFrom;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
-use super::swarm::Swarm;
+use super::swarm::SwarmConfig;
 use super::{Rng, SearchSpace, Strategy};
 use crate::frames::Scene;
 use crate::scenario::{Action, Event, Name, Point, Verb};
 
 /// A body that events can be about, as it was at the start of the edge or as it was just spawned.
 #[derive(Clone)]
-pub(super) struct Target {
+pub(super) struct Actor {
     pub id: Option<i64>,
     pub name: Option<Name>,
     pub at: Point,
@@ -24,7 +24,7 @@ pub(super) struct Target {
 
 pub(super) struct Generator<'a> {
     pub space: &'a SearchSpace,
-    pub swarm: &'a Swarm,
+    pub swarm: &'a SwarmConfig,
     pub rng: &'a mut Rng,
     /// The whole scenario so far.
     pub events: &'a mut Vec<Event>,
@@ -36,7 +36,7 @@ pub(super) struct Generator<'a> {
     pub span: f64,
     /// The bodies whose removal would end the game.
     pub essential: &'a [Name],
-    pub actors: Vec<Target>,
+    pub actors: Vec<Actor>,
     /// For the names of new bodies.
     pub unused_numbers: RangeFrom<u32>,
 }
@@ -52,12 +52,12 @@ fn span(space: &SearchSpace, rng: &mut Rng) -> f64 {
 impl<'a> Generator<'a> {
     pub fn new(
         space: &'a SearchSpace,
-        swarm: &'a Swarm,
+        swarm: &'a SwarmConfig,
         rng: &'a mut Rng,
         events: &'a mut Vec<Event>,
         scene: &Scene,
     ) -> Self {
-        let actors = scene.tracks.iter().map(|track| Target {
+        let actors = scene.tracks.iter().map(|track| Actor {
             id: Some(track.id),
             name: track.name.clone(),
             at: track.now.at,
@@ -90,19 +90,19 @@ impl<'a> Generator<'a> {
     }
 
     pub fn can_spawn(&self) -> bool {
-        self.room() > 0 && self.space.world().spawn_until.is_none_or(|last| self.tick <= last)
+        self.remaining_spawns() > 0 && self.space.world().spawn_until.is_none_or(|last| self.tick <= last)
     }
 
     /// How many more bodies this branch allows.
-    pub fn room(&self) -> usize {
+    pub fn remaining_spawns(&self) -> usize {
         // One spawn may make many bodies, of which only one has the name.
         let is_spawned =
-            |actor: &&Target| actor.name.as_ref().is_some_and(|name| !self.space.initial_names.contains(name));
-        self.swarm.most_bodies.saturating_sub(self.actors.iter().filter(is_spawned).count())
+            |actor: &&Actor| actor.name.as_ref().is_some_and(|name| !self.space.initial_names.contains(name));
+        self.swarm.max_bodies.saturating_sub(self.actors.iter().filter(is_spawned).count())
     }
 
     /// One of the bodies that `suits`: mostly the focus, and seldom one that is fixed.
-    pub fn actor(&mut self, suits: impl Fn(&Target) -> bool) -> Option<Target> {
+    pub fn actor(&mut self, suits: impl Fn(&Actor) -> bool) -> Option<Actor> {
         let suitable = self.actors.iter().filter(|actor| suits(actor));
         let focus = suitable
             .clone()
@@ -113,7 +113,7 @@ impl<'a> Generator<'a> {
         focus.or(mobile.flatten()).or_else(|| suitable.choose(self.rng)).cloned()
     }
 
-    /// Half the time the last one.
+    /// An earlier event's point. Half the time it is the latest.
     pub fn used_point(&mut self) -> Option<Point> {
         let place = |event: &Event| event.action.place();
         if self.rng.random() { self.events.iter().rev().find_map(place) } else { place(self.events.choose(self.rng)?) }

@@ -38,7 +38,7 @@ impl Tree<'_> {
         let mut played = self.play(runner, &plan)?;
         let (start, last_tick) = (self.vertices[plan.vertex].checker.scene.tick, played.run.last_tick());
         let (new_ticks, restores) = (last_tick.saturating_sub(start), runner.restores.clone());
-        let is_sound = played.first_new_tick.is_none() && !played.run.has_crashed && !played.has_strayed;
+        let is_sound = played.first_new_tick.is_none() && !played.run.has_crashed && !played.has_diverged;
         if is_sound {
             if played.run.is_over && self.space.strategy == Strategy::Rrt {
                 self.learn_essential(runner, last_tick)?;
@@ -65,6 +65,7 @@ impl Tree<'_> {
         self.failed_edges += usize::from(first.is_some());
         let mut failures = Vec::new();
         for (place, violation) in violations.iter().enumerate() {
+            let ticks = if violation.across_runs().is_some() { last_tick.max(violation.tick) } else { ticks };
             let scenario = Scenario { engine: self.space.world().name.clone(), ticks, events: self.events.clone() };
             let circumstances = circumstances.get(place).copied().unwrap_or_default();
             failures.push(Failure {

@@ -13,7 +13,8 @@ impl Generator<'_> {
         let (kind, team) = (self.kind()?, self.team());
         let radius = self.radius_of(kind);
         let centre = centre.unwrap_or_else(|| self.aim(radius));
-        let (way, count) = (self.direction(), self.scale(2.0, self.room().max(2) as f64 + 1.0) as usize);
+        let (way, count) =
+            (self.direction(), self.log_uniform(2.0, self.remaining_spawns().max(2) as f64 + 1.0) as usize);
         let (is_mixed, shared_goal) = (self.rng.random_bool(0.4), self.rng.random_bool(0.6).then(|| self.aim(radius)));
         let member = |this: &mut Self, at: Point, team: u32, goal: Option<Point>| {
             let kind = if is_mixed { this.kind()? } else { kind };
@@ -33,7 +34,7 @@ impl Generator<'_> {
                 self.spawn(kind, self.enemy_of(team), image, Some(centre))?;
             }
             Layout::Converging => {
-                let (distance, parts) = (self.pitch(radius) * self.scale(1.0, 6.0), self.pick(&[4, 4, 8])?);
+                let (distance, parts) = (self.pitch(radius) * self.log_uniform(1.0, 6.0), self.pick(&[4, 4, 8])?);
                 let first = self.rng.random_range(0..parts);
                 for side in (first..first + parts).take(count.max(3)) {
                     let offset = Point::heading(f64::from(side) / f64::from(parts)) * distance;
@@ -50,7 +51,7 @@ impl Generator<'_> {
             Layout::Single => self.spawn(kind, team, centre, None)?,
             Layout::Pile => (0..count).try_for_each(|_| member(self, centre, team, shared_goal))?,
             Layout::Scatter => {
-                let spread = radius * self.scale(1.0, 20.0);
+                let spread = radius * self.log_uniform(1.0, 20.0);
                 for _ in 0..count {
                     let offset = Point::heading(self.rng.random()) * (spread * self.rng.random::<f64>().sqrt());
                     let team = self.team();
@@ -64,14 +65,14 @@ impl Generator<'_> {
                 }
             }
             Layout::Ring => {
-                let distance = self.pitch(radius) * (count as f64 / 6.0).max(self.scale(0.5, 6.0));
+                let distance = self.pitch(radius) * (count as f64 / 6.0).max(self.log_uniform(0.5, 6.0));
                 for place in 0..count {
                     let offset = Point::heading(place as f64 / count as f64) * distance;
                     member(self, centre + offset, team, Some(centre - offset));
                 }
             }
             Layout::Opposed => {
-                let (distance, pitch) = (radius * self.scale(1.0, 16.0), self.pitch(radius));
+                let (distance, pitch) = (radius * self.log_uniform(1.0, 16.0), self.pitch(radius));
                 let file = if self.rng.random() { way } else { way.left() };
                 for place in 0..count / 2 {
                     let offset = (way * distance + file * (pitch * place as f64)).snapped(self.space.grain);
@@ -89,7 +90,7 @@ impl Generator<'_> {
                     .into_iter()
                     .try_for_each(|side| self.spawn(post, team, centre + side, Some(centre + side)))?;
             }
-            Layout::Lure => {
+            Layout::NearbyEnemy => {
                 let drawn = self.actor(|actor| !actor.is_fixed);
                 let (near, team) = drawn.map_or((centre, team), |drawn| (drawn.at, self.enemy_of(drawn.team)));
                 let at = near + self.offset(Offset::Far, radius);
@@ -101,7 +102,7 @@ impl Generator<'_> {
 
     /// The distance between neighbours in a row.
     fn pitch(&mut self, radius: f64) -> f64 {
-        let hair = self.space.grain * f64::from(self.rng.random_range(-1..=1));
-        2.0 * radius * self.pick(&[0.1, 0.5, 1.0, 1.0, 1.0, 1.2, 1.5, 2.0]).unwrap_or(1.0) + hair
+        let epsilon = self.space.grain * f64::from(self.rng.random_range(-1..=1));
+        2.0 * radius * self.pick(&[0.1, 0.5, 1.0, 1.0, 1.0, 1.2, 1.5, 2.0]).unwrap_or(1.0) + epsilon
     }
 }

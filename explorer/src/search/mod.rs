@@ -14,6 +14,7 @@ mod generator;
 mod grow;
 mod layout;
 mod moves;
+mod mutate;
 mod plan;
 mod play;
 mod routine;
@@ -22,7 +23,6 @@ mod space;
 mod strategy;
 mod swarm;
 mod tree;
-mod vary;
 
 pub(crate) use coverage::{Coverage, CoverageMap};
 pub use decode::Focus;

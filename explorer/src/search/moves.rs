@@ -12,7 +12,7 @@ impl Generator<'_> {
         for number in 0..count {
             let may_pause = number > 0 && self.space.world().spawn_until.is_none_or(|last| last != self.tick);
             if may_pause && self.rng.random_bool(self.swarm.pause_chance) {
-                self.tick += self.scale(1.0, 3.0 * self.span / f64::from(self.swarm.most_moves)) as u32;
+                self.tick += self.log_uniform(1.0, 3.0 * self.span / f64::from(self.swarm.max_moves)) as u32;
             }
             let routine_chance = if self.events.is_empty() { 0.5 } else { 0.3 };
             if !self.swarm.routines.is_empty() && self.rng.random_bool(routine_chance) && self.perform().is_some() {

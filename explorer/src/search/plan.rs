@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use super::Strategy;
 use super::generator::Generator;
 use super::selector::{Intent, Selection};
-use super::swarm::Swarm;
+use super::swarm::SwarmConfig;
 use super::tree::Tree;
 use crate::engine::State;
 use crate::frames::Track;
@@ -19,7 +19,7 @@ pub(super) enum Trigger {
     Becomes(State),
     StateChange,
     Contact,
-    Arrival,
+    Appearance,
 }
 
 impl Trigger {
@@ -29,7 +29,7 @@ impl Trigger {
         Self::Becomes(State::Moving),
         Self::StateChange,
         Self::Contact,
-        Self::Arrival,
+        Self::Appearance,
     ];
 
     pub fn is_given_by(self, track: &Track) -> bool {
@@ -40,7 +40,7 @@ impl Trigger {
             Self::Contact => {
                 now.mobile_neighbours > was.mobile_neighbours || now.has_fixed_neighbour && !was.has_fixed_neighbour
             }
-            Self::Arrival => track.is_new,
+            Self::Appearance => track.is_new,
         }
     }
 }
@@ -70,7 +70,7 @@ impl Tree<'_> {
         let mut path: Vec<_> =
             std::iter::successors(Some(chosen), |&at| (at > 0).then(|| self.vertices[at].parent)).collect();
         path.reverse();
-        let back = if let Intent::Vary = intent { 1 + self.rng.random::<u32>().trailing_zeros() as usize } else { 0 };
+        let back = if let Intent::Mutate = intent { 1 + self.rng.random::<u32>().trailing_zeros() as usize } else { 0 };
         let kept = path.len().saturating_sub(back).max(1);
         let events_to =
             |vertex: &usize| self.vertices[*vertex].edge.map_or(&[][..], |edge| &self.stats.edges[edge].events);
@@ -82,13 +82,13 @@ impl Tree<'_> {
         let failing = self.failed_edges as f64 / (self.stats.edges.len() + 4) as f64;
         let is_new_swarm = self.space.strategy == Strategy::Rrt && chosen == 0;
         self.swarm = if is_new_swarm {
-            Rc::new(Swarm::new(self.space, &mut self.rng, failing))
+            Rc::new(SwarmConfig::new(self.space, &mut self.rng, failing))
         } else {
             self.vertices[chosen].swarm.clone()
         };
         let scene = &self.vertices[vertex].checker.scene;
         let mut generator = Generator::new(self.space, &self.swarm, &mut self.rng, &mut self.events, scene);
-        let mut rest = generator.scale(generator.span / 2.0, generator.span);
+        let mut rest = generator.log_uniform(generator.span / 2.0, generator.span);
         generator.focus = focus;
         generator.essential = &self.essential;
         match intent {
@@ -98,23 +98,23 @@ impl Tree<'_> {
                 rest = f64::from(self.swarm.horizon_ticks) * generator.rng.random::<f64>();
             }
             Intent::Generate => {
-                let most = f64::from(self.swarm.most_moves);
-                let count = generator.scale(most / 6.0, most) as usize;
+                let most = f64::from(self.swarm.max_moves);
+                let count = generator.log_uniform(most / 6.0, most) as usize;
                 generator.generate(count);
             }
             Intent::HeadFor(point) => {
                 generator.head_for(point);
-                rest = generator.scale(self.space.longest_span() / 16.0, self.space.longest_span());
+                rest = generator.log_uniform(self.space.longest_span() / 16.0, self.space.longest_span());
             }
             Intent::Probe(verb) => rest = generator.probe(verb).map_or(rest, |()| generator.span),
-            Intent::Vary => {
-                generator.vary(prefix);
+            Intent::Mutate => {
+                generator.mutate(prefix);
                 rest = f64::from(self.vertices[chosen].checker.scene.tick - scene.tick) + rest / 4.0;
             }
         }
         let has_trigger = matches!(intent, Intent::Generate) && generator.is_aimed() && self.rng.random_bool(0.3);
         let last_event = self.events.last().map_or(0, |event| event.tick);
-        let from = if let Intent::Vary = intent { scene.tick } else { last_event.max(scene.tick) };
+        let from = if let Intent::Mutate = intent { scene.tick } else { last_event.max(scene.tick) };
         let ticks =
             (from + if has_trigger { 2 * rest as u32 } else { rest as u32 }).max(last_event.max(scene.tick) + 1);
         Plan {

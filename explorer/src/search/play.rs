@@ -1,22 +1,23 @@
-//! Plays one edge: to its trigger or its end, on while a margin keeps falling, and now and then twice.
+//! Plays an edge to its trigger or its end, extends it while a margin falls, and sometimes replays it for the checks across runs.
 
 use std::ops::ControlFlow;
 
 use anyhow::Result;
+use itertools::Itertools;
 use rand::RngExt;
 
 use super::Strategy;
 use super::failure::circumstances;
 use super::plan::Plan;
 use super::tree::Tree;
-use crate::checks::{CheckedRun, Comparison, GRACE_TICKS, Invariant, Violation};
+use crate::checks::{CheckResults, CheckedRun, Comparison, GRACE_TICKS, Invariant, Violation};
 use crate::engine::{Ending, Request, Reuse, Runner, State};
 use crate::frames::Track;
 use crate::scenario::{Action, Event, Verb};
 
 /// The share of the ticks that goes to the checks across runs.
 const ACROSS_RUNS_SHARE: f64 = 0.1;
-/// An engine breaks ties, well or badly, where a body comes or goes by itself. Such edges get this many shares.
+/// Bugs in breaking ties show where the engine itself adds or removes a body, so such edges are compared this many times as often.
 const TURNOVER_SHARES: f64 = 8.0;
 /// The share of comparisons that are of every frame, since some differences are gone by the last.
 const THOROUGH_SHARE: f64 = 0.1;
@@ -39,7 +40,7 @@ pub(super) struct Played {
     /// When a symptom first showed that the tree had not met.
     pub first_new_tick: Option<u32>,
     /// The engine did not come back to the state that it was to go on from.
-    pub has_strayed: bool,
+    pub has_diverged: bool,
     /// When a margin last reached a new low.
     low_tick: Option<u32>,
     /// When a body last came or went with no event.
@@ -53,11 +54,16 @@ fn is_unsettled(track: &Track) -> bool {
 impl Tree<'_> {
     /// Most edges can be short because this plays on wherever a margin is falling toward its limit.
     pub(super) fn play(&mut self, runner: &mut Runner, plan: &Plan) -> Result<Played> {
-        let (space, vertex) = (self.space, &self.vertices[if self.is_unsteady { 0 } else { plan.vertex }]);
+        let (space, vertex) = (self.space, &self.vertices[if self.is_nondeterministic { 0 } else { plan.vertex }]);
         let last_event = self.events.last().map_or(0, |event| event.tick + 1);
         let quiet_from = last_event.max(self.vertices[plan.vertex].checker.scene.tick) + 1;
         let start = vertex.checker.scene.tick;
-        let run = CheckedRun { checker: vertex.checker.clone(), next_tick: start + 1, ..CheckedRun::default() };
+        let run = CheckedRun {
+            checker: vertex.checker.clone(),
+            next_tick: start + 1,
+            results: CheckResults::for_edge(),
+            ..CheckedRun::default()
+        };
         let (is_live, mut more) = (space.world().resumes || space.world().snapshots, space.radius_ticks);
         // An engine in another process plays to the last tick that it is asked for, however soon the trigger comes.
         let part_end = |from: u32| match plan.trigger {
@@ -76,15 +82,15 @@ impl Tree<'_> {
             if from > start && played.triggered_by.is_none() {
                 runner.release(&self.events, from);
             }
-            self.is_unsteady |= played.has_strayed;
+            self.is_nondeterministic |= played.has_diverged;
             let Played { run, triggered_by, low_tick, first_new_tick, .. } = &played;
             let is_settling = ticks < quiet_from + MAX_SETTLING_RADII * space.radius_ticks
                 && run.checker.scene.tracks.iter().any(is_unsettled);
             let is_falling = low_tick.is_some_and(|low| low + 1 + ticks.saturating_sub(quiet_from) / 20 >= ticks);
             let has_ended = run.is_over || triggered_by.is_some() || first_new_tick.is_some();
             let may_go_on =
-                space.strategy == Strategy::Rrt && !self.is_unsteady && ticks < 2 * self.swarm.horizon_ticks;
-            if !has_ended && !played.has_strayed && ticks < plan.ticks {
+                space.strategy == Strategy::Rrt && !self.is_nondeterministic && ticks < 2 * self.swarm.horizon_ticks;
+            if !has_ended && !played.has_diverged && ticks < plan.ticks {
                 played.ticks = part_end(ticks);
                 continue;
             } else if has_ended || !may_go_on || !is_settling && !is_falling {
@@ -108,8 +114,9 @@ impl Tree<'_> {
         played.run.play(runner, &space.config, request, |frame, run| {
             let scene = &run.checker.scene;
             if frame.tick == from {
-                played.has_strayed = from > 0 && !scene.shows(&space.config.world_index, frame);
-                return if played.has_strayed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+                played.has_diverged = from > 0
+                    && !scene.shows(&space.config.world_index, frame, space.config.limits.determinism_tolerance);
+                return if played.has_diverged { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
             }
             space.coverage.mark(scene);
             if std::mem::replace(&mut lows, run.results.new_lows) != lows {
@@ -138,8 +145,8 @@ impl Tree<'_> {
             if track.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         let invariant = if runner.restores.is_empty() { Invariant::Determinism } else { Invariant::Restore };
-        played.run.is_over |= played.has_strayed;
-        if played.has_strayed && space.config.applies(invariant) {
+        played.run.is_over |= played.has_diverged;
+        if played.has_diverged && space.config.applies(invariant) {
             let message = format!("At tick {from}, a second run of the same events had its bodies elsewhere.");
             played.run.results.record(invariant, Some(Violation::new(invariant.name(), "", from, message)));
         }
@@ -155,17 +162,18 @@ impl Tree<'_> {
         restores: &[u32],
     ) -> Result<()> {
         let (config, runs) = (&self.space.config, self.space.config.quick_comparisons().count() + 1);
-        let share = ACROSS_RUNS_SHARE * played.turnover_tick.map_or(self.eagerness, |_| TURNOVER_SHARES);
+        let share = ACROSS_RUNS_SHARE * played.turnover_tick.map_or(self.comparison_boost, |_| TURNOVER_SHARES);
         let cost = runs as f64 * f64::from(played.run.last_tick().max(1));
+        self.compare_rearranged(runner, played, new_ticks)?;
         if runs == 1 || self.rng.random::<f64>() >= share * f64::from(new_ticks) / cost {
             return Ok(());
         }
         let scenario = (&self.events[..], played.turnover_tick.unwrap_or(played.run.last_tick()));
         let results = &mut played.run.results;
-        if self.rng.random_bool(THOROUGH_SHARE * self.eagerness) {
+        if self.rng.random_bool(THOROUGH_SHARE * self.comparison_boost) {
             let last_restore = &restores[restores.len().saturating_sub(1)..];
             return Comparison::check(runner, config, scenario, (&Invariant::ACROSS_RUNS, last_restore), results);
-        } else if !Comparison::end_alike(runner, config, scenario, &self.space.first_frame)? {
+        } else if !Comparison::final_frames_match(runner, config, scenario, &self.space.first_frame)? {
             let restores = [restores, &[scenario.1]].concat();
             return Comparison::check(runner, config, scenario, (&Invariant::ACROSS_RUNS, &restores), results);
         }
@@ -173,6 +181,27 @@ impl Tree<'_> {
             results.record(invariant, None);
         }
         Ok(())
+    }
+
+    /// The same for `bystander` and `spawn-order`, where the scenario looks as if it has what they need.
+    fn compare_rearranged(&mut self, runner: &mut Runner, played: &mut Played, new_ticks: u32) -> Result<()> {
+        let (config, ticks, tracks) = (&self.space.config, played.run.last_tick(), &played.run.checker.scene.tracks);
+        let spawn_ticks = self.events.iter().filter(|event| event.action.verb() == Verb::Spawn).map(|event| event.tick);
+        let is_apart = |track: &Track| track.now.state == State::Ghost || track.now.layer != tracks[0].now.layer;
+        let wanted =
+            Invariant::REARRANGED.into_iter().filter(|&invariant| config.applies(invariant)).filter(|&invariant| {
+                match invariant {
+                    Invariant::Bystander => tracks.len() > 1 && tracks.iter().any(is_apart),
+                    _ => spawn_ticks.clone().tuple_windows().any(|(a, b)| a == b),
+                }
+            });
+        let wanted: Vec<_> = wanted.collect();
+        let chance = ACROSS_RUNS_SHARE * self.comparison_boost * f64::from(new_ticks) / f64::from(2 * ticks.max(1));
+        if wanted.is_empty() || self.rng.random::<f64>() >= chance {
+            return Ok(());
+        }
+        let invariants = [&[Invariant::Determinism], &wanted[..]].concat();
+        Comparison::check(runner, config, (&self.events, ticks), (&invariants, &[]), &mut played.run.results)
     }
 
     /// After a game that ended at `last_tick`, finds which of the bodies just removed would end any game.

@@ -11,7 +11,7 @@ impl Generator<'_> {
     pub fn perform(&mut self) -> Option<()> {
         let (world, routine) = (self.space.world(), self.pick(&self.swarm.routines)?);
         match routine {
-            Routine::Clearing if world.takes(Verb::Remove) && self.events.is_empty() => {
+            Routine::RemoveInitialBodies if world.takes(Verb::Remove) && self.events.is_empty() => {
                 for body in &self.space.initial_names {
                     if self.rng.random_bool(0.5) {
                         self.remove(body.clone());
@@ -28,7 +28,7 @@ impl Generator<'_> {
     fn churn(&mut self) -> Option<()> {
         let (kind, team, stay) = (self.kind()?, self.team(), self.pick(&[0, 0, 1, 2])?);
         let at = self.aim(self.radius_of(kind));
-        for _ in 0..self.scale(2.0, 40.0) as u32 {
+        for _ in 0..self.log_uniform(2.0, 40.0) as u32 {
             self.spawn(kind, team, at, None)?;
             self.tick += stay;
             self.remove(self.events.last()?.action.body()?.clone());
@@ -39,7 +39,7 @@ impl Generator<'_> {
     fn manoeuvre(&mut self) -> Option<()> {
         let actor = self.actor(|actor| actor.name.is_some() && !actor.is_fixed)?;
         let (mut eighths, turn) = (self.rng.random_range(0..8), self.pick(&[-3, -2, -2, -1, 1, 2, 2, 3])?);
-        let longest = (self.space.radius / self.space.speed).max(1.0) * self.scale(2.0, 10.0);
+        let longest = (self.space.radius / self.space.speed).max(1.0) * self.log_uniform(2.0, 10.0);
         for _ in 0..self.rng.random_range(2..8) {
             let toward = (Point::heading(f64::from(eighths) / 8.0) * (8.0 * actor.radius)).snapped(self.space.grain);
             self.add(Action::Steer { body: actor.name.clone()?, toward });

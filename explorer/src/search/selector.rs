@@ -32,7 +32,7 @@ pub(super) enum Intent {
     /// Do this to the focus, at the moment when it has just changed.
     Probe(Verb),
     /// Play the way to this vertex again, slightly changed.
-    Vary,
+    Mutate,
 }
 
 #[derive(Clone, Copy)]
@@ -51,7 +51,7 @@ struct Candidate {
 }
 
 /// The vertex at which one of the engine's own margins was lowest.
-struct Low {
+struct MarginMinimum {
     margin: f64,
     vertex: usize,
     events: usize,
@@ -66,7 +66,7 @@ pub(super) struct Selector {
     arrivals: FxHashMap<usize, u32>,
     places: RTree<GeomWithData<[f64; 2], (usize, i64)>>,
     /// The rig's margins are not here: their lows are mostly an engine's everyday behaviour.
-    lows: IndexMap<Name, Low>,
+    lows: IndexMap<Name, MarginMinimum>,
     candidates: Vec<Candidate>,
     queue: Vec<Selection>,
     last: Option<Selection>,
@@ -107,7 +107,7 @@ impl Selector {
         let low =
             self.lows.values_mut().filter(|low| low.tries_left > 0).choose(rng).filter(|_| rng.random_bool(0.4))?;
         low.tries_left -= 1;
-        Some(Selection { vertex: low.vertex, focus: None, intent: Intent::Vary })
+        Some(Selection { vertex: low.vertex, focus: None, intent: Intent::Mutate })
     }
 
     /// The step of a rapidly exploring random tree.
@@ -165,10 +165,10 @@ impl Selector {
 
     /// Takes note of the engine's own margins on the way to a vertex, which took this many events.
     pub fn note_margins(&mut self, vertex: usize, events: usize, results: &CheckResults) {
-        for (name, margin) in results.own_lowest() {
-            let low = self.lows.entry(name.clone()).or_insert(Low { margin, vertex, events, tries_left: 0 });
+        for (name, margin) in results.custom_lowest() {
+            let low = self.lows.entry(name.clone()).or_insert(MarginMinimum { margin, vertex, events, tries_left: 0 });
             if margin < low.margin {
-                *low = Low { margin, vertex, events, tries_left: MAX_VARIATIONS };
+                *low = MarginMinimum { margin, vertex, events, tries_left: MAX_VARIATIONS };
             } else if margin == low.margin && events < low.events {
                 // With fewer events, more of the variations fall on the one that matters.
                 low.vertex = vertex;
@@ -185,7 +185,7 @@ impl Selector {
 /// What a body is doing, and what it touches.
 fn behaviour(space: &SearchSpace, track: &Track) -> u64 {
     let pose = &track.now;
-    let is_at_solid = space.config.world_index.terrain(pose.layer).room(pose.at, pose.radius) < pose.radius;
+    let is_at_solid = space.config.world_index.terrain(pose.layer).distance(pose.at, pose.radius) < pose.radius;
     let is_slow = track.step_length < pose.speed / 2.0;
     let crowding = (u32::from(pose.mobile_neighbours) + 1).ilog2();
     FxBuildHasher.hash_one((

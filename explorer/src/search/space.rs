@@ -5,8 +5,8 @@ use itertools::Itertools;
 
 use super::{Coverage, Strategy};
 use crate::checks::{CheckConfig, CheckResults, Checker, Invariant};
-use crate::engine::{Checks, Frame, Rect, Runner, World};
-use crate::frames::Obstacle;
+use crate::engine::{Checks, Frame, Rect, Runner, SpawnArea, World};
+use crate::frames::Outline;
 use crate::scenario::{Action, Name, Point, Verb};
 
 /// Gaps up to this many of the widest diameter are worth aiming at.
@@ -30,8 +30,8 @@ pub(crate) struct SearchSpace {
     pub(super) landmarks: Vec<Point>,
     /// The names of the bodies of frame 0.
     pub initial_names: Vec<Name>,
-    pub solids: Vec<Obstacle>,
-    pub(super) spawn_areas: Vec<Rect>,
+    pub solids: Vec<Outline>,
+    spawn_areas: Vec<SpawnArea>,
     /// The radius and speed of a middling mobile kind.
     pub radius: f64,
     pub(super) speed: f64,
@@ -42,7 +42,7 @@ pub(crate) struct SearchSpace {
 }
 
 impl SearchSpace {
-    /// `limits` go over the world's own.
+    /// `limits` override the world's own.
     pub fn new(runner: &mut Runner, limits: &Checks, strategy: Strategy) -> Result<Self> {
         let (world, first_frame) = (runner.world().clone(), runner.first_frame()?);
         let (config, mut root) = (CheckConfig::new(world.clone(), limits)?, Checker::default());
@@ -55,10 +55,13 @@ impl SearchSpace {
             |parameters: Vec<f64>| parameters.iter().copied().sorted_by(f64::total_cmp).nth(parameters.len() / 2);
         let radius = median(mobile.clone().map(|kind| kind.radius).collect()).unwrap_or(world.least_radius());
         let speed = median(mobile.map(|kind| kind.speed).collect()).unwrap_or(radius);
-        let solids: Vec<_> = world.solids.iter().map(|solid| Obstacle::new(&solid.shape)).collect();
-        let inside = |area: &Rect| Rect::new(world.bounds.nearest(area.low), world.bounds.nearest(area.high));
+        let solids: Vec<_> = world.solids.iter().flat_map(Outline::all_of).collect();
+        let inside = |area: &SpawnArea| SpawnArea {
+            rect: Rect::new(world.bounds.nearest(area.rect.low), world.bounds.nearest(area.rect.high)),
+            ..*area
+        };
         let spawn_areas = if world.spawn_areas.is_empty() {
-            vec![world.bounds]
+            vec![world.bounds.into()]
         } else {
             world.spawn_areas.iter().map(inside).collect()
         };
@@ -109,39 +112,51 @@ impl SearchSpace {
         }
     }
 
-    /// Whether the world line lets a body of `kind` be spawned at `at`.
-    fn allows_spawn(&self, kind: usize, at: Point) -> bool {
-        let world_index = &self.config.world_index;
-        let is_dry = || world_index.terrain(world_index.kinds[kind].layer).room(at, self.grain) > self.grain * 1e-3;
-        self.spawn_areas.iter().any(|area| area.contains(at)) && (world_index.world.relocates || is_dry())
-    }
-
     /// Whether the search could have made `action`.
     pub fn allows(&self, action: &Action) -> bool {
         match action {
-            Action::Spawn { kind, at, .. } => {
-                self.world().kinds.get_index_of(kind).is_some_and(|kind| self.allows_spawn(kind, *at))
-            }
+            Action::Spawn { kind, team, at, .. } => self
+                .world()
+                .kinds
+                .get_index_of(kind)
+                .is_some_and(|kind| self.config.world_index.allows_spawn(kind, *team, *at)),
             Action::Goto { to, .. } => self.world().bounds.contains(*to),
             _ => true,
         }
     }
 
-    /// A place for a spawn at or just beside `wanted`, or else in the nearest spawn area.
-    pub fn spawn_point(&self, kind: usize, wanted: Point) -> Option<Point> {
-        let distance = |area: &&Rect| area.nearest(wanted).distance(wanted);
-        let &area = self.spawn_areas.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-        let steps = [0.0, self.grain, self.config.world_index.kinds[kind].radius].into_iter();
+    /// A place for a spawn at or just beside `wanted`, or else in the team's nearest spawn area.
+    pub fn spawn_point(&self, kind: usize, team: u32, wanted: Point) -> Option<Point> {
+        self.spawn_points(kind, team, wanted).next()
+    }
+
+    /// The same and those a little further off, the nearest first.
+    pub(super) fn spawn_points(&self, kind: usize, team: u32, wanted: Point) -> impl Iterator<Item = Point> {
+        let (world_index, distance) =
+            (&self.config.world_index, move |area: &Rect| area.nearest(wanted).distance(wanted));
+        let areas =
+            self.spawn_areas.iter().filter(|area| area.team.is_none_or(|own| own == team)).map(|area| area.rect);
+        let area = areas.min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let (info, clearance) = (&world_index.kinds[kind], self.world().spawn_clearance);
+        let clear = (info.has_shape || clearance > 0.0)
+            .then(|| clearance.max(info.radius * info.outer_ratio) + 2.0 * self.grain);
+        let steps =
+            [0.0, self.grain, info.radius].into_iter().chain(clear.into_iter().flat_map(|step| [step, 2.0 * step]));
         let offsets =
             steps.flat_map(|step| (0..8).map(move |turn| Point::heading(f64::from(turn * 3 % 8) / 8.0) * step));
-        offsets
-            .map(|offset| self.snapped_into(area, area.nearest(wanted) + offset))
-            .find(|&at| self.allows_spawn(kind, at))
+        let points =
+            offsets.filter_map(move |offset| area.map(|area| self.snapped_into(area, area.nearest(wanted) + offset)));
+        points.filter(move |&at| world_index.allows_spawn(kind, team, at))
     }
 }
 
-fn landmarks(world: &World, solids: &[Obstacle], spawn_areas: &[Rect]) -> Vec<Point> {
-    let boxes = spawn_areas.iter().chain([&world.bounds]).map(|&rect| Obstacle::new(&crate::engine::Shape::Rect(rect)));
+fn landmarks(world: &World, solids: &[Outline], spawn_areas: &[SpawnArea]) -> Vec<Point> {
+    let boxes = spawn_areas
+        .iter()
+        .map(|area| area.rect)
+        .chain(world.regions.values().map(|region| region.rect))
+        .chain([world.bounds])
+        .map(|rect| Outline::new(&crate::engine::Shape::Rect(rect)));
     let mut points = Vec::new();
     for outline in solids.iter().cloned().chain(boxes) {
         points.push(outline.extent.centre());
@@ -153,7 +168,7 @@ fn landmarks(world: &World, solids: &[Obstacle], spawn_areas: &[Rect]) -> Vec<Po
 }
 
 /// The middles of the narrow ways between a corner and another solid.
-fn gaps(config: &CheckConfig, solids: &[Obstacle]) -> Vec<Point> {
+fn gaps(config: &CheckConfig, solids: &[Outline]) -> Vec<Point> {
     let world_index = &config.world_index;
     let widest = 2.0
         * WIDEST_GAP_DIAMETERS
@@ -163,15 +178,16 @@ fn gaps(config: &CheckConfig, solids: &[Obstacle]) -> Vec<Point> {
     let mut middles = Vec::new();
     for (terrain, solid) in terrains.cartesian_product(solids) {
         for &corner in &solid.corners {
-            let others = terrain.near(Rect::new(corner, corner).grown(widest + solid.radius)).take(MAX_GAPS_A_CORNER);
-            for (_, other) in others.filter(|(_, other)| other.extent != solid.extent) {
-                let feet = other.sides().map(|[a, b]| corner.onto(a, b));
-                let foot = feet.min_by(|a, b| a.distance(corner).total_cmp(&b.distance(corner))).unwrap_or(corner);
-                let middle = corner.midpoint(foot) + (foot - corner).unit() * ((solid.radius - other.radius) / 2.0);
-                middles.extend(
-                    (world_index.world.bounds.contains(middle) && terrain.room(middle, widest) >= 0.0)
-                        .then_some(middle),
-                );
+            let mut feet = Vec::new();
+            terrain.visit(corner, widest + solid.radius, |other| feet.push(other.project(corner)));
+            // A surface that faces away from the corner is behind another, or is its own.
+            feet.retain(|foot| foot.distance > solid.radius + 1e-6 * widest);
+            for foot in feet.into_iter().sorted_by(|a, b| a.distance.total_cmp(&b.distance)).take(MAX_GAPS_A_CORNER) {
+                let (middle, width) =
+                    (corner - foot.normal * foot.distance.midpoint(solid.radius), foot.distance - solid.radius);
+                let is_open =
+                    world_index.world.bounds.contains(middle) && terrain.distance(middle, width) > 0.49 * width;
+                middles.extend(is_open.then_some(middle));
             }
         }
     }

@@ -13,7 +13,7 @@ use crate::scenario::Verb;
 /// The most bodies that a branch may have at once.
 const CROWDS: [usize; 8] = [2, 3, 4, 6, 8, 16, 32, 64];
 
-pub(super) struct Swarm {
+pub(super) struct SwarmConfig {
     pub kinds: Vec<usize>,
     pub verbs: Vec<Verb>,
     pub layouts: Vec<Layout>,
@@ -24,11 +24,12 @@ pub(super) struct Swarm {
     pub routines: Vec<Routine>,
     /// Every point is a multiple of this, in a branch that looks for the borders of an engine's cells.
     pub lattice: Option<f64>,
-    pub most_bodies: usize,
-    /// An edge has from a sixth of this many moves up.
-    pub most_moves: u32,
-    /// Of each move but the first, the chance that ticks pass before it, and that it is a spawn for certain.
+    pub max_bodies: usize,
+    /// The most moves of an edge. The least is a sixth of this.
+    pub max_moves: u32,
+    /// The chance of a delay before a move, other than the first.
     pub pause_chance: f64,
+    /// The chance that a move is made to be a spawn.
     pub spawn_chance: f64,
     pub horizon_ticks: u32,
 }
@@ -50,18 +51,18 @@ fn lattice(space: &SearchSpace, rng: &mut Rng) -> f64 {
     choices[rng.random_range(0..choices.len())].max(space.grain)
 }
 
-impl Swarm {
-    /// Some are narrow, and the rest broad. Where `failing`, a share of the edges, is high, a crowd only
-    /// meets the common bugs again, so more are a few bodies, which can get past them to a rare one.
+impl SwarmConfig {
+    /// Some are narrow, and the rest broad. Large crowds keep meeting the common bugs, so the higher `failing`, the share
+    /// of the edges that fail, the more often it allows only two or three bodies.
     pub fn new(space: &SearchSpace, rng: &mut Rng, failing: f64) -> Self {
         let narrow = Self::narrow(space, rng);
         if rng.random_bool((2.0 * failing).min(0.75)) {
-            return Self { most_bodies: narrow.most_bodies.min(rng.random_range(2..=3)), ..narrow };
+            return Self { max_bodies: narrow.max_bodies.min(rng.random_range(2..=3)), ..narrow };
         } else if rng.random_bool(0.4) {
             return narrow;
         }
         // Single bodies of every kind in one run share the cost of its ticks, and meet in ways that nobody planned.
-        let most_moves = (5 * (narrow.most_bodies as u32 + 2) / 2).min(24);
+        let max_moves = (5 * (narrow.max_bodies as u32 + 2) / 2).min(24);
         let all = Self::uniform(space);
         let fixed = space.fixed_kinds.iter().cycle().take(space.mobile_kinds.len() / 6);
         Self {
@@ -74,10 +75,10 @@ impl Swarm {
                 .chain(Anchor::ALL)
                 .collect(),
             offsets: [Offset::None; 3].into_iter().chain(Offset::ALL).collect(),
-            routines: if rng.random_bool(0.25) { narrow.routines } else { vec![Routine::Clearing] },
-            most_bodies: all.most_bodies.min(narrow.most_bodies + 2).min(16),
-            most_moves,
-            pause_chance: 3.0 / f64::from(most_moves.min(12)),
+            routines: if rng.random_bool(0.25) { narrow.routines } else { vec![Routine::RemoveInitialBodies] },
+            max_bodies: all.max_bodies.min(narrow.max_bodies + 2).min(16),
+            max_moves,
+            pause_chance: 3.0 / f64::from(max_moves.min(12)),
             ..narrow
         }
     }
@@ -105,8 +106,8 @@ impl Swarm {
             team: rng.random_bool(0.3).then(|| rng.random_range(0..world.teams)),
             routines: some_of(rng, &Routine::ALL),
             lattice: rng.random_bool(0.35).then(|| lattice(space, rng)),
-            most_bodies: crowd.min(*CROWDS.choose_weighted(rng, weight).unwrap_or(&8)).max(1),
-            most_moves: 6,
+            max_bodies: crowd.min(*CROWDS.choose_weighted(rng, weight).unwrap_or(&8)).max(1),
+            max_moves: 6,
             pause_chance: 0.5,
             spawn_chance: 0.4,
             horizon_ticks: space.horizon_ticks * if rng.random_bool(0.1) { 4 } else { 1 },
@@ -130,8 +131,8 @@ impl Swarm {
             team: None,
             routines: Vec::new(),
             lattice: None,
-            most_bodies: world.crowd_limit.unwrap_or(usize::MAX).min(32),
-            most_moves: 24,
+            max_bodies: world.crowd_limit.unwrap_or(usize::MAX).min(32),
+            max_moves: 24,
             pause_chance: 0.5,
             spawn_chance: 0.3,
             horizon_ticks: space.horizon_ticks,

@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rustc_hash::FxHashSet;
 
 use super::selector::Selector;
-use super::swarm::Swarm;
+use super::swarm::SwarmConfig;
 use super::{Rng, SearchSpace};
 use crate::checks::{CheckResults, Checker};
 use crate::scenario::{Event, Name, Point, Scenario};
@@ -21,8 +21,8 @@ pub(super) struct Vertex {
     pub edge: Option<usize>,
     pub parent: usize,
     pub checker: Checker,
-    /// That of the edge that ends here.
-    pub swarm: Rc<Swarm>,
+    /// The configuration of the edge that ends here.
+    pub swarm: Rc<SwarmConfig>,
     pub has_waited: bool,
 }
 
@@ -55,8 +55,8 @@ pub(crate) struct TreeStats {
 pub(crate) struct Tree<'a> {
     pub(super) space: &'a SearchSpace,
     pub(super) rng: Rng,
-    /// That of the edge in hand.
-    pub(super) swarm: Rc<Swarm>,
+    /// The current edge's.
+    pub(super) swarm: Rc<SwarmConfig>,
     pub(super) selector: Selector,
     pub(super) vertices: Vec<Vertex>,
     pub(super) held_bodies: usize,
@@ -64,13 +64,13 @@ pub(crate) struct Tree<'a> {
     pub(super) symptoms: FxHashSet<Name>,
     pub(super) failed_edges: usize,
     /// The engine did not come back to a vertex, so every edge is judged from frame 0.
-    pub(super) is_unsteady: bool,
-    /// The scenario of the edge in hand.
+    pub(super) is_nondeterministic: bool,
+    /// The scenario of the current edge.
     pub(super) events: Vec<Event>,
     /// The bodies of frame 0 whose removal was seen to end the game.
     pub(super) essential: Vec<Name>,
     /// The first trees compare runs more often, so that a short search does at all.
-    pub(super) eagerness: f64,
+    pub(super) comparison_boost: f64,
     pub stats: TreeStats,
 }
 
@@ -78,7 +78,7 @@ impl<'a> Tree<'a> {
     pub fn new(space: &'a SearchSpace, seed: u64, stream: u64) -> Self {
         let mut rng = Rng::seed_from_u64(seed);
         rng.set_stream(stream);
-        let swarm = Rc::new(Swarm::uniform(space));
+        let swarm = Rc::new(SwarmConfig::uniform(space));
         let root =
             Vertex { edge: None, parent: 0, checker: space.root.clone(), swarm: swarm.clone(), has_waited: false };
         Self {
@@ -90,19 +90,28 @@ impl<'a> Tree<'a> {
             held_bodies: 0,
             symptoms: FxHashSet::default(),
             failed_edges: 0,
-            is_unsteady: false,
+            is_nondeterministic: false,
             events: Vec::new(),
             essential: Vec::new(),
-            eagerness: 1.0 + 8.0 / (stream as f64 + 1.0).powi(2),
+            comparison_boost: 1.0 + 8.0 / (stream as f64 + 1.0).powi(2),
             stats: TreeStats::default(),
         }
     }
 
-    /// The scenario of the last edge.
-    pub fn last_scenario(&self) -> Scenario {
-        let ticks = self.stats.edges.last().map_or(0, |edge| edge.ticks);
-        let events = self.events.iter().filter(|event| event.tick < ticks).cloned().collect();
-        Scenario { engine: self.space.world().name.clone(), ticks, events }
+    /// The scenario of the root edge with the fewest events, which is the least likely to change any global state itself,
+    /// and that of the last edge.
+    pub fn sample_scenarios(&self) -> Vec<Scenario> {
+        let from_root = self.stats.edges.iter().filter(|edge| edge.parent.is_none() && !edge.events.is_empty());
+        let plainest = from_root.min_by_key(|edge| edge.events.len()).map(|edge| (&edge.events, edge.ticks));
+        let scenario = |(events, ticks): (&Vec<Event>, u32)| {
+            let events = events.iter().filter(|event| event.tick < ticks).cloned().collect();
+            Scenario { engine: self.space.world().name.clone(), ticks, events }
+        };
+        plainest
+            .into_iter()
+            .chain(self.stats.edges.last().map(|edge| (&self.events, edge.ticks)))
+            .map(scenario)
+            .collect()
     }
 }
 

@@ -102,7 +102,7 @@ impl Engine {
     fn frame(&self, tick: u64, refused: &[usize]) -> Value {
         let body = |(id, ghost): (usize, &Ghost)| {
             let (layer, hp) = (format!("plane {id}"), self.live.age + u64::from(self.has_leaked));
-            json!({"id": id, "name": ghost.name, "kind": "ghost", "layer": layer, "at": ghost.at, "goal": ghost.goal, "hp": hp})
+            json!({"id": id, "name": ghost.name, "kind": self.options.get("kind").map_or("ghost", String::as_str), "layer": layer, "at": ghost.at, "goal": ghost.goal, "hp": hp})
         };
         let bodies: Vec<_> = self.live.ghosts.iter().enumerate().map(body).collect();
         // Something that breaks on one tick of every run.

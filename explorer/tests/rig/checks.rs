@@ -156,7 +156,9 @@ fn stuck() {
 
 #[test]
 fn a_queue_or_a_goal_out_of_reach_is_not_stuck() {
-    assert!(broken(vec![vec![bound_for(FAR, [0.0, 0.0]), body(2, "walker", [230.0, 0.0], "holding")]; 250]).is_empty());
+    let beside = |at| broken(vec![vec![bound_for(FAR, [0.0, 0.0]), body(2, "walker", at, "holding")]; 250]);
+    assert!(beside([230.0, 0.0]).is_empty());
+    assert_eq!([[-230.0, 0.0], [0.0, 230.0]].map(beside), [["stuck"]; 2]);
     let behind_the_wall = vec![vec![bound_for([-3000.0, 0.0], [-900.0, 0.0])]; 250];
     assert_eq!(broken(behind_the_wall.clone()), ["stuck"]);
     let mut no_pathfinder = world();
@@ -175,15 +177,88 @@ fn detour() {
 /// The goal is in a gap too narrow for the walker, which may make for either end of it but not away from both.
 #[test]
 fn detour_toward_a_goal_between_fixed_bodies() {
-    let walk = |from: [f64; 2], step: [f64; 2]| {
+    let walk = |from: [f64; 2], step: [f64; 2], count| {
         let at = |steps| [0, 1].map(|axis| from[axis] + step[axis] * f64::from(steps));
         let posts = [body(2, "post", [0.0, 150.0], "holding"), body(3, "post", [0.0, -150.0], "holding")];
-        (0..25).map(|steps| [bound_for([0.0, 0.0], at(steps))].into_iter().chain(posts.clone()).collect()).collect()
+        (0..count).map(|steps| [bound_for([0.0, 0.0], at(steps))].into_iter().chain(posts.clone()).collect()).collect()
     };
     for side in [1.0, -1.0] {
-        assert!(broken(walk([side * 700.0, 0.0], [side * -20.0, 0.0])).is_empty());
-        assert_eq!(broken(walk([side * 300.0, 0.0], [side * 20.0, 0.0])), ["detour"]);
+        assert!(broken(walk([side * 700.0, 0.0], [side * -20.0, 0.0], 25)).is_empty());
+        assert_eq!(broken(walk([side * 300.0, 0.0], [side * 20.0, 0.0], 50))[0], "detour");
     }
+}
+
+#[test]
+fn a_forced_step_is_bounded_by_its_push() {
+    let thrown = |length: f64| {
+        let frame = |tick, x, events: Value| json!({"tick": tick, "events": events, "bodies": [{"id": 1, "name": "a", "kind": "walker", "at": [x, 0], "state": "forced"}]});
+        let push = json!([{"tick": 0, "do": "push", "body": "a", "by": [100, 0]}]);
+        let trace = [json!({"world": world()}), frame(0, 0.0, Value::Null), frame(1, length, push)]
+            .map(|line| format!("{line}\n"));
+        jostle::check(std::io::Cursor::new(trace.concat()), &Default::default()).unwrap().violations.len()
+    };
+    assert_eq!([520.0, 522.0].map(thrown), [0, 1]);
+}
+
+#[test]
+fn after_a_knock_a_body_with_inertia_may_stay_fast_while_it_moves_but_not_while_it_holds() {
+    let mut icy = world();
+    icy["kinds"]["walker"]["acceleration"] = 2.into();
+    let violations = |state| {
+        let states = ["forced", "forced", state, state, state, state];
+        let frames =
+            (0..).zip(states).map(|(tick, state)| vec![body(1, "walker", [30.0 * f64::from(tick), 0.0], state)]);
+        judge(icy.clone(), frames.collect()).violations.len()
+    };
+    assert_eq!(["moving", "holding"].map(violations), [0, 1]);
+}
+
+#[test]
+fn the_crowd_limit_is_for_one_crowd_and_not_for_the_map() {
+    let mut limited = world();
+    limited["crowd_limit"] = 2.into();
+    let with_a_third = |x| {
+        let frames =
+            pair(0.0, 10).into_iter().map(|bodies| [bodies, vec![body(3, "walker", [x, 0.0], "holding")]].concat());
+        judge(limited.clone(), frames.collect()).invariants["stacking"]
+    };
+    assert!(with_a_third(5000.0).failures > 0);
+    assert!(with_a_third(250.0).failures == 0 && with_a_third(250.0).excused > 0);
+}
+
+#[test]
+fn an_id_that_is_used_again_under_another_name_is_a_new_body() {
+    let named = |name, x| vec![json!({"id": 1, "name": name, "kind": "walker", "at": [x, 0]})];
+    assert!(broken(vec![named("a", 0), named("b", 3000)]).is_empty());
+    assert_eq!(broken(vec![named("a", 0), named("a", 3000)]), ["teleport"]);
+}
+
+#[test]
+fn every_path_among_thousands_of_pillars_is_judged() {
+    let mut hall = world();
+    let pillar = |number: i32| json!({"circle": [number % 100 * 600, number / 100 * 600, 120]});
+    hall["solids"] = (0..10_000).map(pillar).collect();
+    hall["bounds"] = json!([-900, -900, 60_000, 60_000]);
+    let away =
+        path((0..600).map(|step| [30_300.0 - 20.0 * f64::from(step), 300.0]), |at| bound_for([59_000.0, 33_300.0], at));
+    let tally = judge(hall, away).invariants["detour"];
+    assert!(tally.failures > 0 && tally.given_up + tally.excused == 0, "{tally:?}");
+}
+
+#[test]
+fn an_engines_own_margin_can_explain_itself_and_breaks_when_it_is_not_a_number() {
+    let check = |margin: &str| {
+        let details = r#"{"fuel": {"bodies": [1], "message": "It ran dry."}}"#;
+        let frame = format!(
+            r#"{{"tick": 0, "bodies": [{}], "margins": {{"fuel": {margin}}}, "details": {details}}}"#,
+            walker([7.0, 8.0])
+        );
+        let trace = format!("{}\n{frame}\n", json!({"world": world()}));
+        jostle::check(std::io::Cursor::new(trace), &Default::default()).unwrap().violations
+    };
+    let seen = check("-2").remove(0);
+    assert!(seen.message.ends_with("It ran dry.") && seen.bodies == [1] && seen.at == Some([7, 8].into()), "{seen:?}");
+    assert_eq!(["NaN", "-Infinity", "Infinity", "null"].map(|margin| check(margin).len()), [1, 1, 0, 0]);
 }
 
 #[test]
@@ -238,7 +313,7 @@ fn backing_out_of_the_wedge_between_a_wall_and_a_fixed_body_is_no_detour() {
             walk.map(|at| vec![bound_for([-5100.0, 8000.0], at), body(2, "rock", [-6890.0, rock_y], "holding")]);
         judge(world, frames.collect()).violations.len()
     };
-    assert_eq!([-2533.0, -3400.0].map(violations), [0, 1]);
+    assert_eq!([-2533.0, -3600.0].map(violations), [0, 1]);
 }
 
 #[test]
@@ -276,7 +351,7 @@ fn going_round_toward_a_goal_above_a_fixed_body_is_no_detour() {
         let kinds = serde_json::json!({"imp": {"radius": 400, "speed": 60}, "hut": {"radius": 1000, "speed": 0}});
         let world =
             serde_json::json!({"world": {"name": "yard", "bounds": [-9000, -9000, 9000, 9000], "kinds": kinds}});
-        let frames = (0..40).map(|tick| {
+        let frames = (0..45).map(|tick| {
             let (y, x) = (4.35 - 0.04 * f64::from(tick)).sin_cos();
             serde_json::json!({"tick": tick, "bodies": [
                 {"id": 0, "kind": "hut", "at": [0, 0]},

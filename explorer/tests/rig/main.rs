@@ -4,12 +4,15 @@ mod campaign;
 mod checks;
 mod docs;
 mod explore;
+mod geometry;
 mod input;
+mod levels;
 mod library;
 mod lifecycle;
 mod live;
 mod outside;
 mod pages;
+mod rearranged;
 mod statuses;
 mod stored;
 

@@ -67,6 +67,13 @@ fn an_engine_that_does_not_start_is_trouble() {
 }
 
 #[test]
+fn a_kind_that_is_not_declared_is_the_adapters_mistake_and_no_crash() {
+    let desk = Desk::new();
+    desk.explore("kind=ghoul", "").is(2, "unknown kind `ghoul`; the nearest is `ghost`");
+    assert!(desk.findings("reports").is_empty());
+}
+
+#[test]
 fn the_doctor_says_what_is_wrong_with_an_adapter() {
     let desk = Desk::new();
     desk.jostle(&format!("doctor {}", served("nameless"))).is(1, "does not carry the event's `name`");

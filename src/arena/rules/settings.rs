@@ -81,8 +81,7 @@ parameters! {
         /// How long contact gets to part two troops that are deep in each other, or on one point.
         crush_ticks: 1..=1000,
         stack_ticks: 1..=1000,
-        /// With more troops than this, speed matters more than a firm crowd: contact gets fewer passes,
-        /// and crushes are left to it.
+        /// With more troops than this, speed matters more than a firm crowd: contact gets fewer passes.
         throng_troops: 0..=100_000,
         throng_passes: 1..=64,
         /// How often a troop looks at whether it is getting anywhere.

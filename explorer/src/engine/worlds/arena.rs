@@ -7,7 +7,7 @@ use itertools::Itertools;
 use jostle_engine::Faults;
 use jostle_engine::arena::{self, Arena, BodyId, Layer, Rules, Team};
 
-use super::{Names, source, verdict};
+use super::{Names, give_margin, source, verdict};
 use crate::engine::{Frame, Kind, Mirror, Options, Rect, Shape, Simulation, Solid, Source, State, World};
 use crate::scenario::{Action, Name, Point, Verb};
 
@@ -55,7 +55,8 @@ impl Simulation for Match {
     fn world(&self) -> World {
         let rules = self.arena.rules();
         let verbs = [Verb::Spawn, Verb::Remove, Verb::Push];
-        let water = |&rect| Solid { shape: Shape::Rect(Rect::from_engine(rect)), blocks: Some(vec!["ground".into()]) };
+        let water =
+            |&rect| Solid { blocks: Some(vec!["ground".into()]), ..Shape::Rect(Rect::from_engine(rect)).into() };
         let kind = |kind: &arena::Kind| Kind {
             layer: layer_name(kind.layer),
             spawn: !kind.is_tower,
@@ -116,11 +117,22 @@ impl Simulation for Match {
             unexplained_hp |= kind.hp - body.damage_taken() - body.hp();
         }
         frame.bodies.truncate(self.arena.bodies().len());
-        frame.margin("hits-only", verdict(unexplained_hp == 0));
-        frame.margin("dead-leave", verdict(least_hp > 0));
-        frame.margin("ids-rise", verdict(self.ids_rise));
+        let ids = |is: &dyn Fn(&arena::Body) -> bool| {
+            self.arena.bodies().iter().filter(|body| is(body)).map(|body| body.id().0.into()).collect()
+        };
+        let has_odd_hp =
+            |body: &arena::Body| self.arena.rules().kind(body.kind()).hp - body.damage_taken() != body.hp();
+        let hits = ("hits-only", "A body's hit points changed by more than the hits that it took.");
+        give_margin(frame, hits, verdict(unexplained_hp == 0), || ids(&has_odd_hp));
+        let dead = ("dead-leave", "A body with no hit points is still there.");
+        give_margin(frame, dead, verdict(least_hp > 0), || ids(&|body| body.hp() <= 0));
+        let rising = ("ids-rise", "A new body got an id that was not above all earlier ones.");
+        give_margin(frame, rising, verdict(self.ids_rise), || ids(&|body| Some(body.id()) == self.last_spawned));
         if self.group.len() > 1 {
-            frame.margin("group-together", self.group_margin());
+            let group = ("group-together", "Troops that were put on one point have spread out on their march.");
+            give_margin(frame, group, self.group_margin(), || {
+                self.group.iter().map(|body| body.id().0.into()).collect()
+            });
         }
     }
 

@@ -8,6 +8,7 @@ use jostle_engine::{Fault, Faults};
 use rustc_hash::FxHashMap;
 
 use super::catalog::Entry;
+use super::frame::{Detail, Frame};
 use super::{Catalog, Data, Options, Rect, Simulation, Source};
 use crate::scenario::{Name, Point};
 
@@ -105,4 +106,19 @@ impl Rect {
     fn from_engine(rect: jostle_engine::Rect) -> Self {
         Self::new(Point::from_engine(rect.low), Point::from_engine(rect.high))
     }
+}
+
+/// An invariant of a world's own, and the sentence for when it is broken.
+type Named = (&'static str, &'static str);
+
+/// Gives a margin, with its detail if it is broken.
+#[inline]
+fn give_margin(
+    frame: &mut Frame,
+    (invariant, message): Named,
+    margin: f64,
+    bodies: impl FnOnce() -> Vec<i64>,
+) -> Option<&mut Detail> {
+    frame.margin(invariant, margin);
+    (margin < 0.0).then(|| frame.detail(invariant, &bodies(), message))
 }

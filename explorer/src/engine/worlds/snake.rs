@@ -9,7 +9,7 @@ use jostle_engine::{Faults, Point as Cell, Vector};
 use pathfinding::directed::bfs::bfs;
 use rustc_hash::FxHashSet;
 
-use super::{Names, source, verdict};
+use super::{Named, Names, give_margin, source, verdict};
 use crate::engine::{Check, Frame, Kind, Options, Simulation, Source, State, World};
 use crate::scenario::{Action, Name, Point, Verb};
 
@@ -17,14 +17,20 @@ const SNAIL: Name = Name::new_static("snail");
 const SEGMENT: Name = Name::new_static("segment");
 
 /// A snake goes where it is told, a cell at a time, and waits by its rules.
-const MEANINGLESS_ON_A_GRID: [&str; 6] = ["zigzag", "jitter", "stuck", "detour", "haunting", "clip-through"];
+const MEANINGLESS_ON_A_GRID: [&str; 7] = ["snag", "zigzag", "jitter", "stuck", "detour", "haunting", "clip-through"];
 
 pub(super) fn open(options: &Options, faults: Faults) -> Result<Source> {
     let rules = options.data.as_deref().map_or(Ok(Rules::built_in()), Rules::load)?;
     let kinds = rules.kinds().map(|(name, length)| (name.into(), length)).sorted_by_key(|kind| kind.1).collect();
-    let (names, members, dashers, margins, next_margins) = Default::default();
-    let start =
-        Pit { grid: Snakes::with_faults(rules.clone(), faults), kinds, names, members, dashers, margins, next_margins };
+    let start = Pit {
+        grid: Snakes::with_faults(rules.clone(), faults),
+        kinds,
+        names: Names::default(),
+        members: Vec::new(),
+        dashers: Vec::new(),
+        margins: Vec::new(),
+        next_margins: Vec::new(),
+    };
     Ok(source(start, options, rules.fingerprint()))
 }
 
@@ -37,9 +43,9 @@ struct Pit {
     members: Vec<Member>,
     /// Those that have struck since the last step.
     dashers: Vec<Id>,
-    /// Of the Strikes before the last step, and of those since.
-    margins: Vec<(&'static str, f64)>,
-    next_margins: Vec<(&'static str, f64)>,
+    /// The invariants of the Strikes before the last step, and of those since, each with a snake that broke it.
+    margins: Vec<(Named, Option<Id>)>,
+    next_margins: Vec<(Named, Option<Id>)>,
 }
 
 /// What is known of a snake from outside.
@@ -61,13 +67,19 @@ impl Simulation for Pit {
         let others = [(SEGMENT, Kind { spawn: false, ..part.clone() }), (SNAIL, Kind::new(0.5, 0.0))];
         let longest = self.kinds.iter().map(|kind| kind.1).max().unwrap_or(0).max(65);
         let verbs = [Verb::Spawn, Verb::Steer, Verb::Remove, Verb::Act];
+        // A snake steps from cell to cell, and is nowhere in between.
+        let overlap = ("overlap".into(), Check::Limits([("through".into(), 0.0)].into()));
         World {
             kinds: heads.chain(others).collect(),
             actions: [("strike".into(), [1.0, longest as f64 - 1.0])].into(),
             wrap: rules.wraps(),
             pathfinding: false,
             grain: Some(1.0),
-            checks: MEANINGLESS_ON_A_GRID.into_iter().map(|name| (name.into(), Check::On(false))).collect(),
+            checks: MEANINGLESS_ON_A_GRID
+                .into_iter()
+                .map(|name| (name.into(), Check::On(false)))
+                .chain([overlap])
+                .collect(),
             ..World::new("snake", [0, 0, last.x + lap, last.y + lap], &verbs)
         }
     }
@@ -119,13 +131,32 @@ impl Simulation for Pit {
             let is_whole = |(member, snake): (&Member, &Snake)| snake.cells.len() == self.kinds[member.kind].1;
             let mut cells: Vec<_> = self.held_cells().map(|cell| cell.x << 16 | cell.y).collect();
             cells.sort_unstable();
-            frame.margin("length-kept", verdict(self.snakes().all(is_whole)));
-            frame.margin("connected", verdict(self.snakes().all(|(_, snake)| is_joined(snake))));
-            frame.margin("cell-held-once", verdict(cells.is_sorted_by(|a, b| a < b)));
-            frame.margin("energy-kept", verdict(self.members.iter().all(|member| member.has_kept_energy)));
+            let mut each_snake = |named, holds: &dyn Fn((&Member, &Snake)) -> bool| {
+                let odd = self.snakes().find(|&snake| !holds(snake));
+                give_margin(frame, named, verdict(odd.is_none()), || {
+                    odd.iter().map(|(member, _)| member.id.0.into()).collect()
+                });
+            };
+            each_snake(("length-kept", "A snake has changed its length."), &is_whole);
+            each_snake(("connected", "A snake's segments are not all next to each other."), &|(_, snake)| {
+                is_joined(snake)
+            });
+            each_snake(("energy-kept", "A snake lost energy without a Strike."), &|(member, _)| member.has_kept_energy);
+            let shared = cells
+                .iter()
+                .tuple_windows()
+                .find(|(a, b)| a == b)
+                .map(|(cell, _)| Cell::new(cell >> 16, cell & 0xffff));
+            let holders = || self.snakes().filter(|(_, snake)| shared.is_some_and(|cell| snake.cells.contains(&cell)));
+            let once = ("cell-held-once", "Two things are on one cell.");
+            if let Some(detail) = give_margin(frame, once, verdict(shared.is_none()), || {
+                holders().map(|(member, _)| member.id.0.into()).collect()
+            }) {
+                detail.at = shared.map(Point::from_engine);
+            }
         }
-        for &(invariant, margin) in self.margins.iter() {
-            frame.margin(invariant, margin);
+        for &(named, breaker) in &self.margins {
+            give_margin(frame, named, verdict(breaker.is_none()), || breaker.iter().map(|id| id.0.into()).collect());
         }
     }
 
@@ -183,25 +214,38 @@ impl Pit {
         if let Ok(Strike { steps, .. }) | Err(Abort::NoSavings { steps } | Abort::Blocked { steps, .. }) = result {
             let free = |&cell: &Cell| self.beside(cell).filter(|next| !held.contains(next));
             let shortest = bfs(&before.cells[end], free, |&cell| cell == before.cells[0]);
-            self.note("shortest-route", shortest.is_some_and(|route| route.len() == steps + 1));
+            self.note(
+                ("shortest-route", "A Strike did not take the shortest route."),
+                id,
+                shortest.is_some_and(|route| route.len() == steps + 1),
+            );
         }
         let Ok(Strike { savings, .. }) = result else {
-            self.note("abort-changes-nothing", after == before);
+            self.note(("abort-changes-nothing", "A Strike that was aborted changed the snake."), id, after == before);
             return None;
         };
         let ahead = std::iter::successors(Some(before.cells[0]), |&cell| self.moved(cell, before.heading));
         let swept = ahead.skip(1).take(savings).filter(|cell| !held.contains(cell));
-        self.note("dash-clear", swept.eq(after.cells.iter().take(savings).rev().copied()));
-        self.note("strike-cost", before.energy - after.energy == self.grid.rules().strike_cost() && after.energy >= 0);
+        self.note(
+            ("dash-clear", "A Strike dashed over a cell that was held."),
+            id,
+            swept.eq(after.cells.iter().take(savings).rev().copied()),
+        );
+        self.note(
+            ("strike-cost", "A Strike did not cost the energy that it should."),
+            id,
+            before.energy - after.energy == self.grid.rules().strike_cost() && after.energy >= 0,
+        );
         self.members.iter_mut().find(|member| member.id == id)?.energy = after.energy;
         self.dashers.push(id);
         Some(())
     }
 
-    fn note(&mut self, invariant: &'static str, holds: bool) {
-        match self.next_margins.iter_mut().find(|margin| margin.0 == invariant) {
-            Some(margin) => margin.1 = margin.1.min(verdict(holds)),
-            None => self.next_margins.push((invariant, verdict(holds))),
+    fn note(&mut self, named: Named, snake: Id, holds: bool) {
+        let breaker = (!holds).then_some(snake);
+        match self.next_margins.iter_mut().find(|margin| margin.0 == named) {
+            Some((_, earlier)) => *earlier = earlier.or(breaker),
+            None => self.next_margins.push((named, breaker)),
         }
     }
 }

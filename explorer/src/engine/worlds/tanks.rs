@@ -7,7 +7,7 @@ use itertools::{Itertools, iproduct};
 use jostle_engine::tanks::{FINE, Map, Rules, TILE, Tank, TankId, Tanks, Touch};
 use jostle_engine::{Faults, Vector};
 
-use super::{Names, source, verdict};
+use super::{Names, give_margin, source, verdict};
 use crate::engine::{Check, Frame, Kind, Options, Rect, Shape, Simulation, Source, State, World};
 use crate::scenario::{Action, Name, Point, Verb};
 
@@ -57,17 +57,23 @@ impl Simulation for Drive {
     fn world(&self) -> World {
         let rules = self.tanks.rules();
         let kind = Kind::new(f64::from(rules.contact_distance()) / 2.0, rules.top_speed().into());
+        let kind = Kind { turn_radius: Some(rules.turn_radius().into()), ..kind };
         let middles = rules.starts().map(|start| Point::from_engine(start.at()));
         let verbs = [Verb::Spawn, Verb::Steer, Verb::Push, Verb::Remove];
         World {
             solids: solids(rules.map()).into_iter().map(|rect| Shape::Rect(rect).into()).collect(),
             kinds: self.kinds.iter().map(|name| (name.clone(), kind.clone())).collect(),
-            spawn_areas: middles.map(|at| Rect::new(at, at).grown(f64::from(TILE) / 2.0)).collect(),
+            spawn_areas: middles.map(|at| Rect::new(at, at).grown(f64::from(TILE) / 2.0).into()).collect(),
             relocates: true,
             pathfinding: false,
             tolerance: Some(ROUNDING),
             grain: Some(1.0),
-            checks: [("stuck".into(), Check::Limits([("ticks".into(), STUCK_TICKS)].into()))].into(),
+            checks: [
+                ("stuck".into(), Check::Limits([("ticks".into(), STUCK_TICKS)].into())),
+                // A tank is a ghost only while another is near, so none can be moved away and stay one.
+                ("bystander".into(), Check::On(false)),
+            ]
+            .into(),
             ..World::new("tanks", Rect::from_engine(rules.map().bounds()), &verbs)
         }
     }
@@ -124,9 +130,14 @@ impl Simulation for Drive {
     }
 }
 
-fn lowest(frame: &mut Frame, invariant: &'static str, margins: impl Iterator<Item = f64>) {
-    if let Some(margin) = margins.reduce(f64::min) {
-        frame.margin(invariant, margin);
+/// Gives the lowest of `margins`, and if that is broken, its tanks and `message`.
+fn lowest<const N: usize>(
+    frame: &mut Frame,
+    (invariant, message): super::Named,
+    margins: impl Iterator<Item = (f64, [TankId; N])>,
+) {
+    if let Some((margin, tanks)) = margins.min_by(|a, b| a.0.total_cmp(&b.0)) {
+        give_margin(frame, (invariant, message), margin, || tanks.map(|id| id.0.into()).into());
     }
 }
 
@@ -139,30 +150,40 @@ impl Drive {
         let (tanks, clear) = (self.tanks.tanks(), f64::from(self.tanks.rules().clear_distance()));
         let ghosts = tanks.iter().zip(&self.before).filter(|(tank, _)| tank.is_no_clip);
         let has_company = |tank: &Tank| tanks.iter().any(|other| other.id != tank.id && distance(tank, other) < clear);
-        lowest(frame, "no-clip-ends", ghosts.clone().map(|(tank, _)| verdict(has_company(tank))));
+        let ends = ("no-clip-ends", "A tank still passes through others, though it is clear of them all.");
+        lowest(frame, ends, ghosts.clone().map(|(tank, _)| (verdict(has_company(tank)), [tank.id])));
         let is_unpushed = |(tank, before): (&Tank, &Tank)| {
             let bounce = Point::from_engine_vector(before.bounce).length() / f64::from(FINE);
-            verdict(distance(tank, before) <= f64::from(tank.speed_quarters) / 4.0 + bounce + ROUNDING)
+            (verdict(distance(tank, before) <= f64::from(tank.speed_quarters) / 4.0 + bounce + ROUNDING), [tank.id])
         };
-        lowest(frame, "no-clip-unpushed", ghosts.map(is_unpushed));
+        lowest(frame, ("no-clip-unpushed", "A tank that passes through others was pushed."), ghosts.map(is_unpushed));
     }
 
     fn judge_contact(&self, frame: &mut Frame) {
         let (rules, touches) = (self.tanks.rules(), self.tanks.touches());
         let before = |id: TankId| self.before.iter().find(|tank| tank.id == id);
-        let apart = touches.iter().filter_map(|touch| Some(distance(before(touch.tanks[0])?, before(touch.tanks[1])?)));
-        lowest(frame, "contact-range", apart.map(|apart| verdict(apart <= rules.contact_distance().into())));
-        let loss = |id: TankId| Some(before(id)?.speed_quarters - self.tanks.tank(id)?.speed_quarters);
-        let losses = touches.iter().flat_map(|touch| touch.tanks).filter_map(loss);
-        lowest(frame, "contact-cost", losses.map(|quarters| verdict(quarters <= 4 + rules.gain_quarters())));
-        let mass = |id| before(id).map_or(0.0, |tank| rules.mass(tank.kind).into());
+        let is_in_range = |touch: &Touch| {
+            let apart = distance(before(touch.tanks[0])?, before(touch.tanks[1])?);
+            Some((verdict(apart <= rules.contact_distance().into()), touch.tanks))
+        };
         lowest(
             frame,
-            "bounce-energy",
-            touches.iter().map(|touch| verdict(adds_no_energy(touch, touch.tanks.map(mass)))),
+            ("contact-range", "Two tanks collided from further than the contact distance."),
+            touches.iter().filter_map(is_in_range),
         );
-        lowest(frame, "bounce-line", touches.iter().map(|touch| verdict(is_along_the_line(touch))));
-        lowest(frame, "steer-apart", self.partings.iter().map(|&(_, ticks)| 1.0 - f64::from(ticks) / CLEARING_TICKS));
+        let is_affordable = |id: TankId| {
+            let loss = before(id)?.speed_quarters - self.tanks.tank(id)?.speed_quarters;
+            Some((verdict(loss <= 4 + rules.gain_quarters()), [id]))
+        };
+        let costs = touches.iter().flat_map(|touch| touch.tanks).filter_map(is_affordable);
+        lowest(frame, ("contact-cost", "A tank lost too much speed in one contact."), costs);
+        let mass = |id| before(id).map_or(0.0, |tank| rules.mass(tank.kind).into());
+        let energies = touches.iter().map(|touch| (verdict(adds_no_energy(touch, touch.tanks.map(mass))), touch.tanks));
+        lowest(frame, ("bounce-energy", "A bounce gave two tanks more energy than they had."), energies);
+        let lines = touches.iter().map(|touch| (verdict(is_along_the_line(touch)), touch.tanks));
+        lowest(frame, ("bounce-line", "Two tanks did not bounce along the line between their centres."), lines);
+        let partings = self.partings.iter().map(|&(tanks, ticks)| (1.0 - f64::from(ticks) / CLEARING_TICKS, tanks));
+        lowest(frame, ("steer-apart", "Two tanks that steer apart in the open still touch."), partings);
     }
 
     fn steer_apart_in_the_open(&self, touch: &Touch) -> bool {

@@ -103,10 +103,12 @@ class WorldMap {
 
   drawGround(pen) {
     const box = ([x0, y0, x1, y1]) => [[x0, y0], [x1, y0], [x1, y1], [x0, y1]];
-    const outline = (corners) => {
+    const outline = (...rings) => {
       pen.beginPath();
-      corners.forEach(([x, y]) => pen.lineTo(this.x(x), this.y(y)));
-      pen.closePath();
+      for (const corners of rings) {
+        corners.forEach(([x, y], index) => pen[index ? "lineTo" : "moveTo"](this.x(x), this.y(y)));
+        pen.closePath();
+      }
     };
     pen.fillStyle = colour("beyond");
     pen.fillRect(0, 0, this.width, this.height);
@@ -116,10 +118,17 @@ class WorldMap {
     Object.assign(pen, { fillStyle: colour("solid"), strokeStyle: colour("solid"), lineWidth: 1 });
     pen.setLineDash([]);
     for (const solid of this.world.solids) {
-      outline(solid.polygon ?? (solid.rect ? box(solid.rect) : []));
+      outline(solid.polygon ?? (solid.rect ? box(solid.rect) : []), ...solid.holes ?? []);
       if (solid.circle) circle(pen, this.x(solid.circle[0]), this.y(solid.circle[1]), solid.circle[2] * this.scale);
-      pen.fill();
+      pen.fill("evenodd");
       pen.stroke();
+    }
+    Object.assign(pen, { fillStyle: colour("ink"), strokeStyle: colour("ink"), font: "12px system-ui, sans-serif", textAlign: "left" });
+    pen.setLineDash([8, 6]);
+    for (const [name, { rect, expect }] of Object.entries(this.world.regions ?? {})) {
+      outline(box(rect));
+      pen.stroke();
+      pen.fillText(`${name} (${expect})`, this.x(rect[0]) + 4, this.y(rect[1]) + 14);
     }
   }
 }

@@ -1,6 +1,6 @@
 // Draws the explorer's edges. The scripts beside this page call `tree.head`, `tree.lines` and `tree.inputs`.
 
-const [PARTS, POLL_MS, BUDGET_MS, MOST_BUTTONS] = [9999, 1000, 25, 60];
+const [PARTS, POLL_MS, BUDGET_MS, MAX_BUTTONS] = [9999, 1000, 25, 60];
 const state = { head: null, chunks: [], inputs: new Map(), failing: [], buttons: new Map(), count: 0, chosen: null, timer: null, raster: null };
 let map;
 
@@ -33,7 +33,7 @@ const tree = {
 function addFailing(edge, invariant) {
   state.failing.push(edge);
   const alike = state.buttons.get(invariant) ?? 0;
-  if (alike >= 6 || byId("failing").childElementCount >= MOST_BUTTONS) return;
+  if (alike >= 6 || byId("failing").childElementCount >= MAX_BUTTONS) return;
   state.buttons.set(invariant, alike + 1);
   byId("failures").hidden = false;
   const textContent = `✗ ${invariant} ${edge.chunk.first + edge.place}`;

@@ -2,7 +2,7 @@
 
 const { traces: [trace, secondTrace], violations } = JSON.parse(byId("data").textContent);
 const STATES = ["moving", "holding", "forced", "ghost"];
-const [ROW, TRAIL_TICKS, MOST_TRAILS, MOST_LABELS] = [7, 80, 150, 24];
+const [ROW, TRAIL_TICKS, MAX_TRAILS, MAX_LABELS] = [8, 80, 150, 24];
 const firstTick = trace.frames[0].tick;
 const lastShot = trace.frames.length - 1;
 const mainLayer = Object.values(trace.world.kinds)[0].layer;
@@ -18,7 +18,7 @@ function bodiesOf(frame, { infos } = trace) {
     for (let at = 0; at < rows.length; at += ROW) {
       const info = infos[rows[at]];
       const goal = rows[at + 5] === null ? null : [rows[at + 5], rows[at + 6]];
-      bodies.set(info.id, { info, x: rows[at + 1], y: rows[at + 2], state: STATES[rows[at + 3]], hp: rows[at + 4], goal });
+      bodies.set(info.id, { info, x: rows[at + 1], y: rows[at + 2], state: STATES[rows[at + 3]], hp: rows[at + 4], goal, angle: rows[at + 7] });
     }
     unpacked.set(frame, bodies);
   }
@@ -45,12 +45,23 @@ function trailOf(id, end = now.frame) {
 }
 
 const isMarked = (body) => now.culprits.includes(body.info.id) || body.info.id === now.selected;
-const disc = (pen, body, more = 0, share = 1) => circle(pen, map.x(body.x), map.y(body.y), Math.max(1, body.info.radius * map.scale * share) + more);
+
+// Its outline, scaled by `share` and then grown by `more` pixels.
+function shape(pen, { x, y, info, angle }, more = 0, share = 1) {
+  const radius = Math.max(1, info.radius * map.scale * share);
+  if (!info.half_extents) return circle(pen, map.x(x), map.y(y), radius + more);
+  const [width, height] = info.half_extents.map((radii) => radii * radius + more);
+  pen.save();
+  pen.translate(map.x(x), map.y(y));
+  pen.rotate(angle);
+  pen.rect(-width, -height, 2 * width, 2 * height);
+  pen.restore();
+}
 
 function drawSign(pen, body) {
   const [x, y, arm] = [map.x(body.x), map.y(body.y), Math.min(7, body.info.radius * map.scale / 3)];
   if (arm < 1.5 || body.info.speed === 0) return;
-  if (body.info.layer !== mainLayer) disc(pen, body, 0, 0.75);
+  if (body.info.layer !== mainLayer) shape(pen, body, 0, 0.75);
   if (body.state === "holding") pen.rect(x - arm / 2, y - arm / 2, arm, arm);
   if (body.state === "forced") cross(pen, x, y, arm);
   if (body.state !== "moving") return;
@@ -78,8 +89,8 @@ function drawTeam(pen, bodies, ink, isFew) {
   for (const body of bodies) {
     pen.globalAlpha = isFew ? 1 : body.state === "ghost" ? 0.2 : 0.55;
     pen.beginPath();
-    if (isFew) stroke(pen, ink, 1.5, body.state === "ghost" ? [4, 3] : [], () => disc(pen, body));
-    else disc(pen, body);
+    if (isFew) stroke(pen, ink, 1.5, body.state === "ghost" ? [4, 3] : [], () => shape(pen, body));
+    else shape(pen, body);
     if (isFew) pen.globalAlpha = body.info.speed === 0 ? 0.55 : body.state === "ghost" ? 0.06 : 0.2;
     pen.fill();
   }
@@ -108,13 +119,13 @@ function draw(pen) {
     && Math.abs(map.y(y) - map.height / 2) < map.height / 2 + info.radius * map.scale;
   const all = bodiesOf(trace.frames[now.frame]);
   const bodies = [...all.values()].filter(isSeen);
-  const isFew = bodies.length <= MOST_TRAILS && bodies.length * all.size < 50000;
+  const isFew = bodies.length <= MAX_TRAILS && bodies.length * all.size < 50000;
   for (const team of [0, 1]) drawTeam(pen, bodies.filter((body) => body.info.team % 2 === team), colour(`team${team}`), isFew);
   const second = secondTrace?.frames[now.frame];
-  if (second) stroke(pen, colour("ink"), 1.5, [6, 4], () => bodiesOf(second, secondTrace).forEach((body) => disc(pen, body)));
-  stroke(pen, colour("bad"), 3.5, [], () => bodies.filter((body) => now.culprits.includes(body.info.id)).forEach((body) => disc(pen, body, 5)));
-  stroke(pen, colour("ink"), 1, [], () => bodies.filter((body) => body.info.id === now.selected).forEach((body) => disc(pen, body, 9)));
-  drawLabels(pen, bodies.filter((body) => isMarked(body) || bodies.length <= MOST_LABELS && body.info.name));
+  if (second) stroke(pen, colour("ink"), 1.5, [6, 4], () => bodiesOf(second, secondTrace).forEach((body) => shape(pen, body)));
+  stroke(pen, colour("bad"), 3.5, [], () => bodies.filter((body) => now.culprits.includes(body.info.id)).forEach((body) => shape(pen, body, 5)));
+  stroke(pen, colour("ink"), 1, [], () => bodies.filter((body) => body.info.id === now.selected).forEach((body) => shape(pen, body, 9)));
+  drawLabels(pen, bodies.filter((body) => isMarked(body) || bodies.length <= MAX_LABELS && body.info.name));
   drawPlot();
 }
 
@@ -158,6 +169,7 @@ function showFigures() {
     kind: body.info.kind, name: body.info.name, id: body.info.id, team: body.info.team, layer: body.info.layer, state: body.state,
     at: point([body.x, body.y]), "second run": twin && point([twin.x, twin.y]) + (twin.hp === body.hp ? "" : `, ${twin.hp} hp`), goal: point(body.goal),
     step: before ? shown(Math.hypot(body.x - before[0], body.y - before[1])) : null, speed: body.info.speed, radius: body.info.radius, hp: body.hp,
+    angle: body.info.half_extents && shown(body.angle), debug: JSON.stringify(trace.frames[now.frame].debug?.find(([id]) => id === body.info.id)?.[1]),
   } : {};
   const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
   const known = Object.entries(figures).filter(([, value]) => value !== null && value !== undefined);
@@ -183,7 +195,7 @@ function focus() {
   const end = now.violation ? failingShot() : lastShot;
   const bodies = [...bodiesOf(trace.frames[end]).values()];
   const subjects = bodies.filter((body) => (now.culprits.length ? now.culprits.includes(body.info.id) : body.info.speed > 0));
-  if (!now.violation || !subjects.length || subjects.length > MOST_TRAILS) return map.fit(trace.world.bounds);
+  if (!now.violation || !subjects.length || subjects.length > MAX_TRAILS) return map.fit(trace.world.bounds);
   const [places, room] = [subjects.flatMap((body) => trailOf(body.info.id, end)), 7 * subjects[0].info.radius];
   const [xs, ys] = [0, 1].map((axis) => places.map((place) => place[axis]));
   map.fit([Math.min(...xs) - room, Math.min(...ys) - room, Math.max(...xs) + room, Math.max(...ys) + room]);

@@ -7,10 +7,10 @@ use crate::scenario::{Action, Point};
 
 impl Generator<'_> {
     /// Changes one of the events from place `first` on. None moves before the generator's tick.
-    pub fn vary(&mut self, first: usize) -> Option<()> {
+    pub fn mutate(&mut self, first: usize) -> Option<()> {
         let place = (first < self.events.len()).then(|| self.rng.random_range(first..self.events.len()))?;
         let (mut event, space) = (self.events[place].clone(), self.space);
-        let shift = self.direction() * self.scale(space.grain.max(space.radius / 1000.0), 8.0 * space.radius);
+        let shift = self.direction() * self.log_uniform(space.grain.max(space.radius / 1000.0), 8.0 * space.radius);
         match (self.rng.random_range(0..8), &mut event.action) {
             (0, _) => {
                 let name = self
@@ -31,9 +31,9 @@ impl Generator<'_> {
                 let moved = event.tick.saturating_add_signed(self.rng.random_range(-4..=4));
                 event.tick = moved.min(latest.unwrap_or(u32::MAX)).min(last).max(earliest.unwrap_or(0)).max(self.tick);
             }
-            (choice, Action::Spawn { kind, at, .. }) => {
+            (choice, Action::Spawn { kind, team, at, .. }) => {
                 let new_kind = if choice == 3 { self.kind()? } else { space.world().kinds.get_index_of(kind)? };
-                *at = space.spawn_point(new_kind, *at + if choice == 3 { Point::ZERO } else { shift })?;
+                *at = space.spawn_point(new_kind, *team, *at + if choice == 3 { Point::ZERO } else { shift })?;
                 *kind = space.config.world_index.kinds[new_kind].name.clone();
             }
             (_, Action::Goto { to, .. }) => *to = space.snapped_into(space.world().bounds, *to + shift),
