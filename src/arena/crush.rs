@@ -55,10 +55,23 @@ impl Arena {
     #[inline]
     pub(super) fn relieve_crushes(&mut self) {
         swap(&mut self.crushes, &mut self.scratch.crushes);
+        if self.scratch.troops > self.rules.tuning.throng_troops {
+            self.drop_crushes_of_large_piles();
+        }
         if !self.crushes.is_empty() {
             self.age_crushes();
         }
         self.scratch.crushes.clear();
+    }
+
+    /// In a pile of over `throng_troops`, one that squeezes out of a crush only goes into the next.
+    fn drop_crushes_of_large_piles(&mut self) {
+        let piles = &mut self.scratch.piles;
+        piles.reset(self.scratch.movers.len());
+        for crush in &self.crushes {
+            piles.join(crush.indices);
+        }
+        self.crushes.retain(|crush| piles.size_of(crush.indices[0]) <= self.rules.tuning.throng_troops);
     }
 
     fn age_crushes(&mut self) {

@@ -3,6 +3,7 @@
 mod attack;
 mod body;
 mod crush;
+mod disjoint_sets;
 mod fetch;
 mod ground;
 mod hash;
@@ -73,6 +74,7 @@ struct Scratch {
     mover_places: Vec<Option<u32>>,
     troops: i32,
     crushes: Vec<crush::Crush>,
+    piles: disjoint_sets::DisjointSets,
     solver: Solver,
     /// Bodies whose brood is due.
     parents: Vec<Body>,

@@ -34,6 +34,17 @@ fn duel(kinds: [&str; 2], y: i32) -> [Vec<Body>; 2] {
 }
 
 #[test]
+fn two_that_both_force_their_way_do_not_pass_through_each_other() {
+    let mut arena = new_arena();
+    spawn(&mut arena, "giant", 0, [-8200, -1000]);
+    spawn(&mut arena, "giant", 1, [-8200, 1000]);
+    for _ in 0..300 {
+        arena.step();
+        assert!(gaps(&arena)[0] > 750, "{:?}", troops(&arena));
+    }
+}
+
+#[test]
 fn the_ground_and_kinds_are_as_documented() {
     let (arena, rules) = (new_arena(), Rules::built_in());
     assert_eq!(rules.layout().bounds().high, Point::new(8400, 15400));

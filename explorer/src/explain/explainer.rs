@@ -101,7 +101,7 @@ impl Variations<'_, '_> {
             self.add_consequences(scenario, explanation)?;
         }
         if let Some(site) = &self.example.violation.site {
-            explanation.place = self.locate(site)?;
+            explanation.place = self.locate(site, explanation.exact)?;
             self.add_kinds(&site.kind, explanation)?;
         }
         self.add_timing(explanation)

@@ -51,7 +51,7 @@ impl Place {
 }
 
 impl Variations<'_, '_> {
-    pub fn locate(&mut self, site: &Site) -> Result<Place> {
+    pub fn locate(&mut self, site: &Site, is_exact: bool) -> Result<Place> {
         let bounds = self.space.world().bounds;
         let unmoved = Place::around(Some(site), bounds, self.radius);
         let nowhere = Place { seen: None, ..unmoved.clone() };
@@ -84,7 +84,10 @@ impl Variations<'_, '_> {
             area = area.including(site.at + axis * self.reach(site, axis)?);
         }
         let areas = self.with_mirror_images(self.snapped_to_bounds(area))?;
-        if area.size().x.max(area.size().y) >= self.radius && self.is_moved_whole() {
+        let is_inside = |probe: &Point| areas.iter().any(|area| area.grown(2.0 * self.radius).contains(*probe));
+        // A failure that needs exact positions may pass by chance, so its edge means little if it also fails elsewhere.
+        let is_chance = is_exact && !failing.iter().all(is_inside);
+        if area.size().x.max(area.size().y) >= self.radius && self.is_moved_whole() && !is_chance {
             return Ok(Place { areas, ..nowhere });
         }
         let corners = areas.iter().flat_map(|area| [area.low, area.high]).chain(failing);

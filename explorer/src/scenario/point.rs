@@ -43,7 +43,8 @@ impl Point {
     /// The same direction at length 1, or zero.
     #[inline]
     pub fn unit(self) -> Self {
-        if self == Self::ZERO { self } else { self * self.length().recip() }
+        let length = self.length();
+        if length == 0.0 { Self::ZERO } else { self * length.recip() }
     }
 
     /// The unit vector that is `turns` of a circle from +x toward +y.
