@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -83,6 +84,15 @@ def test_a_failing_edge_gives_a_scenario_that_fails(searched, page):
     jostle(searched, "run edge.json", 0)
 
 
+def test_a_fall_is_drawn_with_its_height_and_its_tree(tmp_path, page):
+    jostle(tmp_path, "explore walker --fault floor-hole --first --seed 1", 1)
+    page.goto(next(tmp_path.glob("reports/pages/*fell*.html")).as_uri())
+    expect(page.locator("#figures")).to_contain_text(re.compile(r"at\(\d+, -\d+, \d+\)"))
+    page.goto(next(tmp_path.glob("reports/trees/*/index.html")).as_uri())
+    page.locator("#failing button", has_text="fell").first.click()
+    expect(page.locator("#outcome")).to_contain_text("It broke fell")
+
+
 def test_markup_in_names_stays_text(tmp_path, page):
     world = {"name": MARKUP, "bounds": [0, 0, 9, 9], "kinds": {MARKUP: {"radius": 1, "speed": 1}}}
     frame = {"tick": 0, "bodies": [{"id": 1, "name": MARKUP, "kind": MARKUP, "at": [12, 4]}], "margins": {MARKUP: -1}}
@@ -125,6 +135,11 @@ def test_twenty_people_leave_through_one_door(tmp_path):
         events.append({"tick": 0, "do": "spawn", "kind": "person", "at": [4.6 + 0.7 * row, 1.9 + column], "name": name})
         events.append({"tick": 0, "do": "goto", "body": name, "to": [13.2 - 0.9 * (3 - row), 0.6 + 0.9 * column]})
     (tmp_path / "leave.json").write_text(json.dumps({"ticks": 4000, "events": events}))
-    last = json.loads(jostle(tmp_path, f"run leave.json {adapter('jupedsim')}", 0).splitlines()[-1])
+    # The model really shakes in this crush: one person reverses on 96 ticks of 100. Nothing else may be blamed.
+    jostle(tmp_path, f"run leave.json {adapter('jupedsim')}", 1)
+    (tmp_path / "limits.json").write_text('{"jitter": false}')
+    last = json.loads(
+        jostle(tmp_path, f"run leave.json --limits limits.json {adapter('jupedsim')}", 0).splitlines()[-1]
+    )
     assert len(last["bodies"]) == 20
     assert all(body["at"][0] > 8.3 for body in last["bodies"])

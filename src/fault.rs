@@ -70,6 +70,19 @@ faults! {
     CellsNotSteps "snake" "cells-not-steps" "The route is counted in cells, so a segment is lost",
     ThirdHead "snake" "third-head" "Two heads that want one cell wait, but three all move",
     TailChase "snake" "tail-chase" "A head may take the last cell of another snake, even one that waits",
+    Tunnelling "walker" "tunnelling" "At top falling speed, only the place where the feet end up is tested",
+    SeamLeak "walker" "seam-leak" "A player that lands on the seam between two floors meets neither",
+    StepIntoCeiling "walker" "step-into-ceiling" "A step up does not look for headroom",
+    RampLaunch "walker" "ramp-launch" "The height gained on a ramp is added to the next jump",
+    StickyWedge "walker" "sticky-wedge" "A player that is caught between a steep slope and a wall never moves again",
+    SquareStep "walker" "square-step" "A step is climbed only when it is met square on",
+    HeedlessLift "walker" "heedless-lift" "A lift rises through a player that has just landed on it",
+    FloorHole "walker" "floor-hole" "The level has a hole behind a pillar",
+    WallGap "walker" "wall-gap" "The level has a gap in its outer wall",
+    GhostPanel "walker" "ghost-panel" "One panel of a wall has no collider",
+    CrateByFence "walker" "crate-by-fence" "A crate stands beside the fence of the vault",
+    DeepPit "walker" "deep-pit" "The pit has lost the step that leads out of it",
+    LowDoor "walker" "low-door" "The only door to the exit is too low",
 }
 
 /// A set of planted faults, empty by default.

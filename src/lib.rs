@@ -23,6 +23,7 @@ mod geometry;
 mod grid;
 pub mod snake;
 pub mod tanks;
+pub mod walker;
 
 pub use data::DataError;
 pub use fault::{Fault, Faults};

@@ -25,6 +25,12 @@ pub const MAX_SNAPSHOTS: usize = 256;
 /// See [`MAX_SNAPSHOTS`].
 pub const MAX_SNAPSHOT_BODIES: usize = 100_000;
 
+/// Bytes in a level file of OBJ or glTF.
+pub const MAX_LEVEL_BYTES: usize = 512 << 20;
+
+/// Triangles in the same.
+pub const MAX_TRIANGLES: usize = 8_000_000;
+
 /// Levels of nesting in JSON that is read. `serde_json` enforces it.
 pub const MAX_NESTING: usize = 128;
 

@@ -17,6 +17,7 @@ mod engine;
 mod error;
 mod explain;
 mod frames;
+mod math;
 mod report;
 mod scenario;
 mod search;
@@ -26,8 +27,8 @@ mod store;
 pub use checks::{Judgement, Tallies, Tally, Violation, check};
 pub use drive::{COUNTERS, Explorer, FuzzTarget, Outcome};
 pub use engine::{
-    Body, BodyShape, CancelToken, Catalog, Check, Checks, Data, Detail, Expectation, Frame, Kind, Mirror, Options,
-    Rect, Region, Shape, Simulation, Solid, Source, SpawnArea, State, Subject, Variant, World,
+    Body, BodyShape, CancelToken, Catalog, Check, Checks, Data, Detail, Expectation, Frame, Kind, Mesh, Mirror,
+    Options, Origin, Rect, Region, Shape, Simulation, Solid, Source, SpawnArea, State, Subject, Up, Variant, World,
 };
 pub use error::{Error, Result};
 pub use explain::Explanation;

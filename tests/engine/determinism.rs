@@ -58,7 +58,7 @@ fn a_whole_match_repeats() {
 fn the_hash_is_pinned() {
     assert_eq!(
         hex::encode(mixed_scene().state_hash()),
-        "c2e0cbc6258325752bfcde57aade34f160779771648a5534c13beb96b616ca1c"
+        "ab29f17f8a1822a6d49758ca015d85d3c088d77ba424dbaf328c71452ff3b471"
     );
 }
 

@@ -5,6 +5,7 @@ mod data;
 mod determinism;
 mod snake;
 mod tanks;
+mod walker;
 
 use std::fs;
 

@@ -125,7 +125,9 @@ fn on_its_own_thread(trial: impl FnOnce() -> Result<Option<f64>> + Send) -> Resu
 
 fn main() -> Result<()> {
     let Arguments { faults, contenders, seeds, first_seed, cap, plot, .. } = Arguments::parse();
-    for world in ["arena", "tanks", "snake"].into_iter().filter(|_| contenders.contains(&Contender::Libfuzzer)) {
+    for world in
+        ["arena", "tanks", "snake", "walker"].into_iter().filter(|_| contenders.contains(&Contender::Libfuzzer))
+    {
         let built = Command::new("cargo")
             .args(["fuzz", "build", "-O", "-s", "none", "--no-trace-compares", world])
             .current_dir(checkout())

@@ -7,11 +7,11 @@ use super::invariant::Invariant;
 use super::results::CheckResults;
 use super::violation::{MAX_TEXT_CHARS, Site, Violation};
 use super::{
-    bounds, clip_through, detour, haunting, intrusion, jitter, pass_through, phantom_push, snag, spacing, stuck,
-    teleport, trespass, turn, zigzag,
+    bounds, clip_through, detour, fell, haunting, intrusion, jitter, launch, pass_through, phantom_push, snag, spacing,
+    stuck, teleport, trespass, turn, zigzag,
 };
 use crate::engine::{Detail, Frame, State};
-use crate::frames::{BadFrame, Scene};
+use crate::frames::{BadFrame, Footing, Scene};
 use crate::scenario::Name;
 use crate::scenario::number::Number;
 
@@ -41,7 +41,8 @@ struct History {
     jitter: jitter::History,
     teleport: teleport::History,
     snag: snag::History,
-    trespass: trespass::History,
+    fell: fell::History,
+    launch: launch::History,
     detour: detour::History,
 }
 
@@ -91,24 +92,32 @@ impl Checker {
             {
                 continue;
             }
-            context.results.moves += u64::from(track.step_length > 0.0);
+            context.results.moves += u64::from(track.step_length > 0.0 || track.rise != 0.0);
             context.results.movers += u64::from(track.now.goal.is_some() || track.now.state == State::Moving);
             bounds::check(context, track);
             history.clip_through.check(context, track);
             let acceleration = config.world_index.kinds[track.kind].acceleration;
             // One that is still trying to move may be using its acceleration to turn, and so need not slow down.
             let braking = if track.now.state == State::Moving && acceleration.is_finite() { 0.0 } else { acceleration };
-            let coasting = (history.turn.last_step_length() - braking).max(0.0);
+            let mut coasting = (history.turn.last_step_length() - braking).max(0.0);
+            if config.world_index.axes.has_height() && !track.is_fixed {
+                history.fell.check(context, track, history.clip_through.has_broken);
+                history.launch.check(context, track);
+                // Off level ground it need not stop when it is let go, and a slope or an edge turns a fall aside.
+                if track.rise != 0.0 || track.was.footing.min(track.now.footing) != Footing::Ground {
+                    coasting = history.turn.last_speed().max(track.top_speed()) - track.rise.min(0.0);
+                }
+            }
             if history.teleport.check(context, track, coasting) && !track.is_new {
                 phantom_push::check(context, track, coasting);
             }
-            let turn = history.turn.next_turn(track);
+            let [turn, turn_with_height] = history.turn.next_turns(track);
             history.zigzag.check(context, track, turn);
-            history.jitter.check(context, track, turn);
+            history.jitter.check(context, track, turn_with_height);
             history.snag.check(context, track);
             history.detour.check(context, track);
             if has_forbidden_regions && !track.is_fixed {
-                history.trespass.check(context, track);
+                trespass::check(context, track);
             }
         }
         self.stuck.check(context);
@@ -133,12 +142,14 @@ impl Checker {
                 "At tick {tick}, the engine's own margin `{name}` is {shown}; the limit is 0. {}",
                 String::from_iter(sentence)
             );
-            let at =
-                detail.and_then(|detail| detail.at).filter(|at| at.is_finite()).or(first.map(|track| track.now.at));
+            let at = detail
+                .and_then(|detail| detail.at)
+                .filter(|at| at.is_finite())
+                .or(first.map(|track| track.point(&config.world_index)));
             // Where it names no body, the one that was last acted on stands for it.
             let site = first.or_else(|| scene.last_acted_on()).map(|track| Site {
                 has_company: bodies.len() > 1,
-                ..config.site(track.kind, at.unwrap_or(track.now.at))
+                ..config.site(track.kind, at.unwrap_or(track.point(&config.world_index)))
             });
             let plain = Violation::new(name, "", tick, message.trim_end().into());
             results.violations.push(Violation { margin, follows, site, bodies, at, ..plain });

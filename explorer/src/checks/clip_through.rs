@@ -1,6 +1,6 @@
 //! `clip-through`, of solids: a centre is inside one, a step crosses one, or a shape stays sunk in one.
 
-use super::{CheckContext, Invariant::ClipThrough, Onset, count_margin};
+use super::{CheckContext, Invariant::ClipThrough, Onset, count_margin, level_clip};
 use crate::frames::{FreeSpace, Path, Projection, Terrain, Track};
 use crate::scenario::number::Number;
 
@@ -10,13 +10,19 @@ pub(super) struct History {
     free_distance: f64,
     /// The nearest, when it was last checked.
     surface: Option<Projection>,
-    ticks_inside: u32,
-    ticks_sunk: u32,
+    pub(super) ticks_inside: u32,
+    pub(super) ticks_sunk: u32,
+    pub(super) level: level_clip::History,
+    /// It has gone into or through a solid of a level.
+    pub has_broken: bool,
 }
 
 impl History {
     #[inline]
     pub fn check(&mut self, context: &mut CheckContext, track: &Track) {
+        if let Some(level) = context.config.world_index.level(track.now.layer) {
+            return self.check_in_level(context, track, level);
+        }
         self.free_distance -= track.step_length;
         let has_changed = track.was.layer != track.now.layer || track.was.radius != track.now.radius;
         // A fixed body that is part of a wall, as a door or a turret is, went through nothing.
@@ -59,7 +65,7 @@ impl History {
     }
 
     #[cold]
-    fn check_inside(&mut self, context: &mut CheckContext, track: &Track, depth: f64, allowed: f64) {
+    pub(super) fn check_inside(&mut self, context: &mut CheckContext, track: &Track, depth: f64, allowed: f64) {
         let (ticks, longest) = (f64::from(self.ticks_inside + 1), context.limits.clip_ticks);
         self.ticks_inside += 1;
         if ticks <= longest {
@@ -102,7 +108,8 @@ fn check_crossing(context: &mut CheckContext, track: &Track, terrain: &Terrain, 
     let (from, to, limits) = (track.now.at - track.step, track.now.at, context.limits);
     let (gap, world) = (1e-6 * track.now.radius, context.config.world());
     let has_edges = limits.is_on(super::Invariant::Bounds) && !world.wrap;
-    let area = has_edges.then(|| world.bounds.grown(limits.tolerance + limits.bounds_depth + 4.0 * gap));
+    let area =
+        has_edges.then(|| context.config.world_index.bounds.grown(limits.tolerance + limits.bounds_depth + 4.0 * gap));
     let space = FreeSpace { terrain, bodies: &[], gap, area };
     // Most such steps run along a wall or up to it, and are clear just off its surface.
     let off = surface.normal * (4.0 * gap - surface.distance.min(0.0));
@@ -126,8 +133,12 @@ fn check_crossing(context: &mut CheckContext, track: &Track, terrain: &Terrain, 
         Path::GivenUp => return context.give_up(ClipThrough),
     };
     if context.record_margin(ClipThrough, margin) {
-        let (from, limit) = (track.was.at, Number(limit));
-        let detail = format_args!("has stepped across a solid from {from}; the way round is over the limit of {limit}");
-        context.report(ClipThrough, "across a solid", &[track], margin, detail);
+        report_crossing(context, track, limit);
     }
+}
+
+pub(super) fn report_crossing(context: &mut CheckContext, track: &Track, limit: f64) {
+    let (from, limit) = (context.last_point(track), Number(limit));
+    let detail = format_args!("has stepped across a solid from {from}; the way round is over the limit of {limit}");
+    context.report(ClipThrough, "across a solid", &[track], -1.0, detail);
 }

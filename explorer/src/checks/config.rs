@@ -63,10 +63,23 @@ impl CheckConfig {
                 Invariant::Restore => self.variant(invariant).is_some() || world.snapshots || world.resumes,
                 Invariant::Order => self.variant(invariant).is_some(),
                 Invariant::Snag => world.takes(Verb::Steer) || world.events.is_empty(),
-                Invariant::Trespass => world.regions.values().any(|region| region.expect == Expectation::Never),
+                Invariant::Trespass => world.regions_that(Expectation::Never).next().is_some(),
+                Invariant::Unreached => world.regions_that(Expectation::Reached).next().is_some(),
+                Invariant::Fell => world.up.is_some(),
+                Invariant::Launch => {
+                    world.up.is_some() && world.kinds.values().any(|kind| kind.jump.or(kind.step).is_some())
+                }
+                Invariant::Trapped => world.takes(Verb::Steer) && self.has_level(),
                 Invariant::Bystander | Invariant::SpawnOrder => world.takes(Verb::Spawn),
                 _ => true,
             }
+    }
+
+    /// Whether it matters where its bodies can get to, so that it is searched as a level is.
+    pub fn has_level(&self) -> bool {
+        let world = self.world();
+        let has_goals = world.regions.values().any(|region| region.expect != Expectation::Fatal);
+        !world.wrap && (world.up.is_some() || has_goals || !world.takes(Verb::Spawn))
     }
 
     /// The same by name, which may be that of an engine's own invariant.
@@ -111,13 +124,14 @@ impl CheckConfig {
 
     pub fn site(&self, kind: usize, at: Point) -> Site {
         let kind = &self.world_index.kinds[kind];
-        let reach = NEAR_RADII * kind.radius;
+        let (reach, plan) = (NEAR_RADII * kind.radius, self.world_index.axes.plan(at));
         let near = |distance: f64| (distance < reach).then_some(distance.max(0.0));
         Site {
             at,
             kind: kind.name.clone(),
-            to_solid: near(self.world_index.terrain(kind.layer).distance(at, reach)),
-            to_edge: near(self.world().bounds.depth(at)),
+            to_solid: near(self.world_index.terrain(kind.layer).distance(plan, reach)),
+            to_edge: near(self.world_index.bounds.depth(plan)),
+            extent: None,
             has_company: false,
             with_fixed_body: false,
         }

@@ -10,6 +10,7 @@ use super::results::CheckResults;
 use super::violation::{Site, Violation};
 use crate::engine::State;
 use crate::frames::{Scene, Track};
+use crate::math::Vec2;
 use crate::scenario::Point;
 
 pub(super) struct CheckContext<'a> {
@@ -24,7 +25,7 @@ pub(super) struct CheckContext<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Onset {
     pub tick: u32,
-    pub at: Point,
+    pub at: Vec2,
 }
 
 impl<'a> CheckContext<'a> {
@@ -51,7 +52,7 @@ impl<'a> CheckContext<'a> {
         self.report_since(onset, (invariant, cause), bodies, margin, detail);
     }
 
-    /// Reports a failure that has taken some ticks to show.
+    /// Reports a failure that has taken some ticks to show. Lends the violation back, unless it was only a repeat.
     #[cold]
     pub fn report_since(
         &mut self,
@@ -60,8 +61,9 @@ impl<'a> CheckContext<'a> {
         bodies: &[&Track],
         margin: f64,
         detail: Arguments,
-    ) {
-        let (tick, at, ids) = (self.scene.tick, bodies[0].now.at, bodies.iter().map(|track| track.id));
+    ) -> Option<&mut Violation> {
+        let (tick, at, ids) =
+            (self.scene.tick, bodies[0].point(&self.config.world_index), bodies.iter().map(|track| track.id));
         // A fixed body does not join the episode, so a second body that goes into it is a separate failure.
         let affected = bodies[..1].iter().chain(bodies[1..].iter().filter(|track| !track.is_fixed));
         let follows = self.episodes.note(invariant.name(), affected.map(|track| track.id), onset.tick, tick);
@@ -76,18 +78,35 @@ impl<'a> CheckContext<'a> {
                 site: Some(Site {
                     with_fixed_body,
                     has_company: self.scene.mobile_count > 1,
-                    ..self.config.site(bodies[0].kind, onset.at)
+                    ..self.config.site(bodies[0].kind, self.point(bodies[0], onset.at))
                 }),
                 ..Violation::new(invariant.name(), cause, tick, message)
             });
+            return self.results.violations.last_mut();
         }
+        None
+    }
+
+    /// For a message: `at` in the engine's axes, as the position of `track` at its present height.
+    pub fn point(&self, track: &Track, at: Vec2) -> Point {
+        track.point_at(&self.config.world_index, at.at_height(track.now.height))
+    }
+
+    /// The same, of its last position.
+    pub fn last_point(&self, track: &Track) -> Point {
+        track.point_at(&self.config.world_index, track.was.centre())
+    }
+
+    /// The same, of a goal.
+    pub fn goal_point(&self, track: &Track, goal: Vec2) -> Point {
+        track.point_at(&self.config.world_index, goal.at_height(track.goal_height))
     }
 
     /// What `track` is up against.
     pub fn surroundings(&self, track: &Track) -> &'static str {
         let reach =
             self.limits.neighbour_share * track.now.radius * self.config.world_index.kinds[track.kind].outer_ratio;
-        match self.config.world_index.terrain(track.now.layer).distance(track.now.at, reach) {
+        match self.config.world_index.distance_to_wall(track, &track.now, reach) {
             _ if track.now.has_fixed_neighbour => "at a fixed body",
             room if room < reach => "at a solid",
             _ if track.now.mobile_neighbours > 0 => "among other bodies",
@@ -104,19 +123,19 @@ impl<'a> CheckContext<'a> {
     }
 
     /// The unit vector straight toward its goal, or else its input.
-    pub fn intended_heading(&self, track: &Track) -> Point {
+    pub fn intended_heading(&self, track: &Track) -> Vec2 {
         track.now.goal.map_or(track.steered, |goal| self.config.world().between(track.now.at, goal).unit())
     }
 
     /// `point`, moved by whole laps of a wrapping world to where it is nearest to `track`.
     #[inline]
-    pub fn nearest_image(&self, track: &Track, point: Point) -> Point {
+    pub fn nearest_image(&self, track: &Track, point: Vec2) -> Vec2 {
         let world = self.config.world();
         if world.wrap { track.now.at + world.between(track.now.at, point) } else { point }
     }
 
     #[inline]
-    pub fn is_steady(&self, track: &Track, goal: Option<Point>) -> bool {
+    pub fn is_steady(&self, track: &Track, goal: Option<Vec2>) -> bool {
         let reach = self.limits.steady_radii * track.now.radius;
         match goal.zip(track.now.goal).map(|(then, now)| self.config.world().between(then, now)) {
             Some(shift) => shift.dot(shift) <= reach * reach,

@@ -7,7 +7,8 @@ use super::pathfinder::{Clearance, Pathfinder};
 use super::{CheckContext, Invariant::Detour, Onset};
 use crate::engine::State;
 use crate::frames::{LayerId, Path, Track};
-use crate::scenario::Point;
+use crate::math::Vec2;
+use crate::math::Vec3;
 use crate::scenario::number::Number;
 
 /// The upper bound keeps its clearance on the rest of the path too, which is no waste of the body's. That is taken off
@@ -20,8 +21,9 @@ pub(super) struct History(Option<Segment>);
 /// An undisturbed walk toward one goal.
 #[derive(Clone, Copy)]
 struct Segment {
-    goal: Point,
-    from: Point,
+    goal: Vec2,
+    from: Vec2,
+    from_height: f64,
     since: u32,
     /// The upper bound on its own layer, once that has been needed.
     bound: Option<f64>,
@@ -49,7 +51,15 @@ impl History {
             }
             _ => {
                 let (from, since, next_check) = (track.now.at, context.scene.tick, track.now.radius);
-                self.0 = Some(Segment { goal, from, since, bound: None, walked: 0.0, next_check });
+                self.0 = Some(Segment {
+                    goal,
+                    from,
+                    from_height: track.now.height,
+                    since,
+                    bound: None,
+                    walked: 0.0,
+                    next_check,
+                });
             }
         }
     }
@@ -61,7 +71,7 @@ impl Segment {
         let (radius, limits, world) = (track.now.radius, context.limits, context.config.world());
         let base = limits.detour_radii * radius + limits.tolerance + world.kinds[track.kind].turning_distance();
         let (walked, forgiven) = (self.walked, limits.detour_share * self.walked);
-        let straight = |from: Point| world.between(from, self.goal).length();
+        let straight = |from: Vec2| world.between(from, self.goal).length();
         let off_line = walked + straight(track.now.at) - straight(self.from);
         // A step adds at most twice its length to the excess.
         let after = |slack: f64| walked + (slack / 2.0).max(radius / 4.0);
@@ -85,12 +95,15 @@ impl Segment {
         let margin = 1.0 - (excess - forgiven).max(0.0) / base;
         self.next_check = after(base + forgiven - excess);
         if context.record_margin(Detour, margin) {
-            let (from, goal, [walked, excess, limit]) =
-                (self.from, self.goal, [walked, excess, base + forgiven].map(Number));
+            let (from, goal, [walked, excess, limit]) = (
+                track.point_at(&context.config.world_index, self.from.at_height(self.from_height)),
+                context.goal_point(track, self.goal),
+                [walked, excess, base + forgiven].map(Number),
+            );
             let detail = format_args!(
                 "has walked {walked} from {from} toward {goal}, and wasted {excess}; the limit is {limit}"
             );
-            context.report_since(Onset { tick: self.since, at: from }, (Detour, ""), &[track], margin, detail);
+            context.report_since(Onset { tick: self.since, at: self.from }, (Detour, ""), &[track], margin, detail);
         }
         margin >= 0.0
     }
@@ -98,16 +111,16 @@ impl Segment {
     /// The least that it has wasted. Past `limit`, it allows for what the frames do not say: the goal may have drifted
     /// round a corner, and the body may be able to jump or swim over the solids that stop only some layers.
     fn excess(&mut self, context: &CheckContext, track: &Track, [base, limit]: [f64; 2]) -> Result<f64, Path> {
-        let (own, walked, from) = (track.now.layer, self.walked, self.from);
-        let bound = self.bound.map_or_else(|| upper_bound(context, track, own, [from, self.goal]), Ok)?;
+        let (own, walked, from) = (track.now.layer, self.walked, self.from.at_height(self.from_height));
+        let bound = self.bound.map_or_else(|| upper_bound(context, track, own, (from, self.goal)), Ok)?;
         self.bound = Some(bound);
         let with = |layer, goal, bound: Option<f64>| -> Result<f64, Path> {
-            let bound = bound.map_or_else(|| upper_bound(context, track, layer, [from, goal]), Ok)?;
+            let bound = bound.map_or_else(|| upper_bound(context, track, layer, (from, goal)), Ok)?;
             let (least, allowance) = (lower_bound(context, track, layer, goal)?, CLEARANCE_SHARE * base);
             if walked + least + allowance - bound < base / 2.0 {
                 return Ok(walked + least - bound);
             }
-            let wide = upper_bound(context, track, layer, [track.now.at, goal]).unwrap_or(least);
+            let wide = upper_bound(context, track, layer, (track.now.centre(), goal)).unwrap_or(least);
             Ok(walked + wide.clamp(least, least + allowance) - bound)
         };
         let mut excess = with(own, self.goal, Some(bound))?;
@@ -128,13 +141,17 @@ fn found(paths: Vec<Path>) -> Result<impl Iterator<Item = Path>, Path> {
     }
 }
 
-fn lower_bound(context: &CheckContext, track: &Track, layer: LayerId, goal: Point) -> Result<f64, Path> {
-    let paths = Pathfinder::for_body(context, track, layer, Clearance::TIGHT).lengths(track.now.at, goal);
+fn lower_bound(context: &CheckContext, track: &Track, layer: LayerId, goal: Vec2) -> Result<f64, Path> {
+    if context.config.world_index.axes.has_height() {
+        // A jump or a narrow way may be shorter than any path that is sure.
+        return Ok(track.now.at.distance(goal));
+    }
+    let paths = Pathfinder::for_body(context, track, layer, Clearance::TIGHT).lengths(track.now.centre(), goal);
     Ok(found(paths)?.filter_map(Path::least).fold(f64::INFINITY, f64::min))
 }
 
 /// With the widest clearance that leaves a path at all.
-fn upper_bound(context: &CheckContext, track: &Track, layer: LayerId, [from, goal]: [Point; 2]) -> Result<f64, Path> {
+fn upper_bound(context: &CheckContext, track: &Track, layer: LayerId, (from, goal): (Vec3, Vec2)) -> Result<f64, Path> {
     let (world_index, slack) = (&context.config.world_index, context.limits.tolerance);
     // In a jump, it may go round what stands where it will land. Only a body whose centre is the goal is surely its target.
     let is_obstacle = |other: &Track| {

@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::config::CheckConfig;
@@ -17,7 +18,7 @@ pub(super) struct Row {
     id: i64,
     /// A hash of its name, or 0.
     pub name: u64,
-    kind: usize,
+    pub kind: usize,
     team: u32,
     pub at: Point,
     angle: f64,
@@ -131,7 +132,7 @@ fn mirrored_difference(config: &CheckConfig, mirror: Mirror, [first, second]: [&
     let world = config.world();
     // Floats about a centre that is not zero cannot be mirrored exactly.
     let slack = if world.finest_step() == 1.0 { 0.0 } else { config.limits.tolerance };
-    let back = |row: &Row| Row { at: mirror.place(world.bounds, row.at), team: swapped(world, row.team), ..*row };
+    let back = |row: &Row| Row { at: mirror.point(world.bounds, row.at), team: swapped(world, row.team), ..*row };
     let is_like = |a: &Row, b: &Row| (a.kind, a.team) == (b.kind, b.team);
     let mut unmatched: Vec<_> = second.iter().map(back).rev().collect();
     let mut odd_one = None;
@@ -153,7 +154,7 @@ fn mirrored_difference(config: &CheckConfig, mirror: Mirror, [first, second]: [&
 
 /// With every digit, since two runs may differ only in the last.
 fn exact(point: Point) -> String {
-    format!("({}, {})", point.x, point.y)
+    format!("({})", point.coordinates().join(", "))
 }
 
 /// What sets `own` apart from `other`.
@@ -183,16 +184,16 @@ fn swapped(world: &World, team: u32) -> u32 {
 pub(crate) fn mirrored(world: &World, mirror: Mirror, first_frame: &Frame, events: &[Event]) -> Vec<Event> {
     let twin_of = |name: &Name| {
         let body = first_frame.bodies.iter().find(|body| body.name.as_ref() == Some(name))?;
-        let offset = |other: &&Body| other.at.distance(mirror.place(world.bounds, body.at));
+        let offset = |other: &&Body| other.at.distance(mirror.point(world.bounds, body.at));
         first_frame.bodies.iter().min_by(|a, b| offset(a).total_cmp(&offset(b)))?.name.clone()
     };
     let mut events = events.to_vec();
     for Event { action, .. } in &mut events {
         if let Some(place) = action.place_mut() {
-            *place = mirror.place(world.bounds, *place);
+            *place = mirror.point(world.bounds, *place);
         }
         if let Some(vector) = action.vector_mut() {
-            *vector = mirror.vector(*vector);
+            *vector = mirror.vector(vector.xy()).to_point();
         }
         if let Action::Spawn { team, .. } = action {
             *team = swapped(world, *team);

@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::{CheckContext, Invariant::Haunting, count_margin};
 use crate::engine::State;
-use crate::frames::{LayerId, Track};
-use crate::scenario::Point;
+use crate::frames::{Form, LayerId, Track};
+use crate::math::Vec2;
 
 /// How many of the fixed bodies that went last are remembered.
 const MAX_REMOVED: usize = 16;
@@ -22,7 +22,8 @@ const MIN_ARC: f64 = 0.7;
 #[derive(Clone, Copy, PartialEq)]
 struct Site {
     id: i64,
-    at: Point,
+    at: Vec2,
+    height: f64,
     radius: f64,
     layer: LayerId,
 }
@@ -38,9 +39,9 @@ struct RemovedObstacle {
 #[derive(Clone, Copy)]
 struct RimFollower {
     id: i64,
-    goal: Option<Point>,
+    goal: Option<Vec2>,
     /// From the centre to where it came on to the rim.
-    first: Point,
+    first: Vec2,
     steps: u32,
 }
 
@@ -77,9 +78,14 @@ impl History {
         self.removed.drain(..self.removed.len().saturating_sub(MAX_REMOVED));
         let kinds = &context.config.world_index.kinds;
         let is_standing_disc =
-            |track: &&Track| track.is_fixed && track.now.speed == 0.0 && kinds[track.kind].half_extents.is_none();
-        let site =
-            |track: &Track| Site { id: track.id, at: track.now.at, radius: track.now.radius, layer: track.now.layer };
+            |track: &&Track| track.is_fixed && track.now.speed == 0.0 && kinds[track.kind].form != Form::Cuboid;
+        let site = |track: &Track| Site {
+            id: track.id,
+            at: track.now.at,
+            height: track.now.height,
+            radius: track.now.radius,
+            layer: track.now.layer,
+        };
         self.standing.extend(scene.tracks.iter().filter(is_standing_disc).map(site));
     }
 }
@@ -89,7 +95,8 @@ impl RemovedObstacle {
         let (site, world, tracks) = (self.site, context.config.world(), &context.scene.tracks);
         let is_within = |share: f64, track: &Track| {
             let (line, reach) = (world.between(site.at, track.now.at), share * (site.radius + track.now.radius));
-            line.dot(line) < reach * reach
+            let tallness = context.config.world_index.kinds[track.kind].profile.height;
+            line.dot(line) < reach * reach && (track.now.height - site.height).abs() <= tallness
         };
         let mut walkers = walkers.iter().map(|&place| &tracks[place]);
         let Some(track) = walkers.find(|track| is_within(1.0 + RIM, track) && track.now.layer == site.layer) else {
@@ -98,7 +105,7 @@ impl RemovedObstacle {
         };
         let (out, reach) = (world.between(site.at, track.now.at).unit(), 2.0 * track.now.radius);
         let is_goal_inward = track.now.goal.is_some_and(|goal| world.between(track.now.at, goal).dot(out) < 0.0);
-        let is_in_the_open = || context.config.world_index.terrain(site.layer).distance(track.now.at, reach) >= reach;
+        let is_in_the_open = || context.config.world_index.distance_to_wall(track, &track.now, reach) >= reach;
         if is_within(1.0 - RIM, track) || !is_goal_inward || !is_in_the_open() {
             self.follower = None;
             context.record_margin(Haunting, 1.0);
@@ -119,7 +126,8 @@ impl RemovedObstacle {
         let margin =
             count_margin((steps + 1).into(), context.limits.haunting_steps).max(1.0 - first.cross(out).abs() / MIN_ARC);
         if context.record_margin(Haunting, margin) {
-            let (steps, at, tick, limit) = (steps + 1, site.at, self.tick, context.limits.haunting_steps);
+            let (steps, at, tick, limit) =
+                (steps + 1, context.point(track, site.at), self.tick, context.limits.haunting_steps);
             let detail = format_args!(
                 "has gone {steps} steps round {at}, where a fixed body stood until tick {tick}; the limit is {limit}"
             );

@@ -6,7 +6,8 @@ use super::clip_through::check_sunk;
 use super::{CheckContext, Invariant::ClipThrough};
 use crate::engine::State;
 use crate::frames::Track;
-use crate::scenario::Point;
+use crate::math::Vec2;
+use crate::math::Vec3;
 
 /// Each pair is the id of a mobile body and that of a fixed one.
 #[derive(Clone, Default)]
@@ -71,19 +72,20 @@ fn depth(context: &CheckContext, mobile: &Track, fixed: &Track) -> f64 {
     let world_index = &context.config.world_index;
     let [own, other] =
         [mobile, fixed].map(|track| track.collider(world_index, context.nearest_image(mobile, track.now.at)));
-    other.obstacles().iter().map(|obstacle| own.depth_in(obstacle)).fold(0.0, f64::max)
+    -own.gap_to(&other, 0.0).unwrap_or(0.0)
 }
 
 #[inline]
 fn check_step(context: &mut CheckContext, mobile: &Track, fixed: &Track) {
-    let (kinds, step) = (&context.config.world_index.kinds, mobile.step - fixed.step);
+    let (kinds, step, rise) = (&context.config.world_index.kinds, mobile.step - fixed.step, mobile.rise - fixed.rise);
     if kinds[mobile.kind].has_shape || kinds[fixed.kind].has_shape {
-        return check_centre(context, mobile, fixed, step);
+        return check_centre(context, mobile, fixed, step.at_height(rise));
     }
     let (limit, centre) = (context.limits.clip_share, context.config.world().between(mobile.now.at, fixed.now.at));
-    let ratio = centre.distance(centre.onto(-step, Point::ZERO)) / (mobile.now.radius + fixed.now.radius);
+    let (offset, above) = (centre - centre.onto(-step, Vec2::ZERO), mobile.now.height - fixed.now.height);
+    let ratio = offset.at_height(above).length() / (mobile.now.radius + fixed.now.radius);
     let margin = (ratio - limit) / (2.0 * (1.0 - limit)).max(0.1);
-    if step != Point::ZERO && ratio < 1.5 && context.record_margin(ClipThrough, margin.min(1.0)) {
+    if step != Vec2::ZERO && ratio < 1.5 && context.record_margin(ClipThrough, margin.min(1.0)) {
         let (other, percent, least) =
             (fixed.label(&context.config.world_index), (ratio * 100.0).floor(), limit * 100.0);
         let detail =
@@ -93,14 +95,14 @@ fn check_step(context: &mut CheckContext, mobile: &Track, fixed: &Track) {
 }
 
 /// Where either has a shape, the fixed body is a solid, which a centre may neither enter nor cross.
-fn check_centre(context: &mut CheckContext, mobile: &Track, fixed: &Track, step: Point) {
+fn check_centre(context: &mut CheckContext, mobile: &Track, fixed: &Track, step: Vec3) {
     let (world_index, limits) = (&context.config.world_index, context.limits);
     let solid = fixed.collider(world_index, context.nearest_image(mobile, fixed.now.at));
     // A step may cut a corner, so only the core of the solid counts as crossed.
-    let cut = if step.length() > solid.radius { solid.radius / 2.0 } else { 0.0 };
+    let cut = if step.length() > solid.radius() { solid.radius() / 2.0 } else { 0.0 };
     let [inside, core] = [0.0, cut].map(|inset| solid.shrunk(limits.tolerance + limits.clip_depth + inset));
-    let has_entered = inside.is_some_and(|inside| inside.contains(mobile.now.at))
-        || core.is_some_and(|core| cut > 0.0 && core.is_crossed_by(mobile.now.at - step, mobile.now.at));
+    let has_entered = inside.is_some_and(|inside| inside.contains(mobile.now.centre()))
+        || core.is_some_and(|core| cut > 0.0 && core.is_crossed_by(mobile.now.centre() - step, mobile.now.centre()));
     if context.record_margin(ClipThrough, if has_entered { -1.0 } else { 1.0 }) {
         let other = fixed.label(world_index);
         context.report(

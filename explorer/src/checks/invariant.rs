@@ -36,6 +36,10 @@ invariants! {
     Haunting "haunting" "A body that walks alone goes round a fixed body that is no longer there",
     Snag "snag" "A steered body does not go where its input asks and the solids allow",
     Trespass "trespass" "A body gets into a region that it never should",
+    Fell "fell" "A body falls out of the world",
+    Launch "launch" "A body rises far higher than it can jump",
+    Trapped "trapped" "A player gets to a place that it cannot leave",
+    Unreached "unreached" "A player cannot get to a region that it should",
     Crash "crash" "The engine panics, exits, reports an error or gives a position that is not a number",
     Hang "hang" "The engine stops answering",
     Determinism "determinism" "The same scenario gives other frames a second time",
@@ -72,13 +76,32 @@ impl Invariant {
 
     /// Whether it is read only on a body that comes near to breaking it, so that a fix may leave it with no readings.
     pub fn is_read_only_near_failure(self) -> bool {
-        matches!(self, Self::ClipThrough | Self::Bounds | Self::Teleport | Self::Jitter | Self::Haunting | Self::Snag)
+        matches!(
+            self,
+            Self::ClipThrough
+                | Self::Bounds
+                | Self::Teleport
+                | Self::Jitter
+                | Self::Haunting
+                | Self::Snag
+                | Self::Launch
+        )
     }
 
     /// Whether it breaks only after some ticks of going wrong.
     pub fn takes_time(self) -> bool {
         use Invariant::*;
-        matches!(self, Stacking | Overlap | Zigzag | Jitter | Stuck | Detour | Haunting | Snag)
+        matches!(self, Stacking | Overlap | Zigzag | Jitter | Stuck | Detour | Haunting | Snag | Fell)
+    }
+
+    /// Whether it takes a search, and not one run, to show it.
+    pub fn needs_search(self) -> bool {
+        matches!(self, Self::Trapped | Self::Unreached)
+    }
+
+    /// Whether it blames the level, and not the engine's movement.
+    pub fn is_about_level(self) -> bool {
+        self.needs_search() || matches!(self, Self::Fell | Self::Trespass)
     }
 
     pub fn is_across_runs(self) -> bool {

@@ -95,6 +95,8 @@ limits! {
     snag_share "snag" "share" 0.05, SHARE, "slower along its input than this share of its speed";
     snag_degrees "snag" "degrees" 60.0, ANGLE, "or further off its input than this";
     snag_ticks "snag" "ticks" 40.0, COUNT, "for this long";
+    launch_jumps "launch" "jumps" 1.5, ANY, "higher than this many times its jump and step, plus a radius";
+    trapped_share "trapped" "share" 0.1, SHARE, "a place with more than this share of the ground is no trap";
     determinism_tolerance "determinism" "tolerance" 0.0, ANY, "two runs differ by more than this, in the world's units";
     neighbour_share "all" "neighbours" 1.5, 1.0..=100.0, "bodies are neighbours within this share of contact, plus both speeds";
     steady_radii "all" "steady_radii" 1.0, ANY, "a goal is steady while it stays within this many radii";

@@ -3,7 +3,7 @@
 use super::{CheckContext, Invariant::Overlap, Onset};
 use crate::engine::State;
 use crate::frames::{Pair, Track};
-use crate::scenario::Point;
+use crate::math::Vec2;
 
 /// It has come out on the far side once the line between the two has turned by more than the angle of this cosine.
 const FAR_SIDE_COSINE: f64 = -0.5;
@@ -14,7 +14,7 @@ struct Crossing {
     ids: [i64; 2],
     since: u32,
     /// From the first to the second, as they met.
-    entry: Point,
+    entry: Vec2,
     /// The least distance so far, in contact distances.
     least_ratio: f64,
     /// A third body was pressing on one of them.
@@ -45,8 +45,16 @@ impl History {
         for pair in scene.pairs.iter().filter(|pair| pair.ratio_squared < reach * reach) {
             let [a, b] = pair.bodies.map(|index| &scene.tracks[index as usize]);
             let now = context.config.world().between(a.now.at, b.now.at);
-            let (was, contact) = (now - (b.step - a.step), pair.contact_distance);
-            let (nearest, limit) = (Point::ZERO.onto(was, now), limits.overlap_share * contact);
+            let (was, mut contact) = (now - (b.step - a.step), pair.contact_distance);
+            if context.config.world_index.axes.has_height() {
+                let [own, other] = [a, b].map(|track| context.config.world_index.kinds[track.kind].profile);
+                // One may go over the other's head.
+                if (a.now.height - b.now.height).abs() > (own.height + other.height) / 4.0 {
+                    continue;
+                }
+                contact = own.radius + other.radius;
+            }
+            let (nearest, limit) = (Vec2::ZERO.onto(was, now), limits.overlap_share * contact);
             if nearest.dot(nearest) >= limit * limit || !is_under_its_own_power(a) || !is_under_its_own_power(b) {
                 continue;
             }

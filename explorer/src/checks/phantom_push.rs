@@ -38,6 +38,6 @@ pub(super) fn check(context: &mut CheckContext, track: &Track, coasting: f64) {
 fn deflection(context: &CheckContext, track: &Track, own_step: f64) -> f64 {
     let world_index = &context.config.world_index;
     let reach = track.now.radius * world_index.kinds[track.kind].outer_ratio;
-    let distance = world_index.terrain(track.now.layer).distance(track.was.at, f64::MAX);
+    let distance = world_index.distance_to_wall(track, &track.was, 2.0 * (reach + own_step));
     if distance > reach + own_step { 0.0 } else { (reach - distance).clamp(0.0, reach) + own_step / 2.0 }
 }

@@ -11,7 +11,8 @@ const STEP: f64 = 1.2;
 const STEPS: i32 = 40;
 
 /// For each invariant, the limits that may be loosened, the least harmful first.
-const ADJUSTABLE: [(Invariant, &[&str]); 12] = [
+const ADJUSTABLE: [(Invariant, &[&str]); 13] = [
+    (Invariant::Launch, &["jumps"]),
     (Invariant::Snag, &["ticks"]),
     (Invariant::Stacking, &["ticks", "share"]),
     (Invariant::Overlap, &["ticks", "through", "share"]),

@@ -2,7 +2,7 @@
 
 use super::context::CheckContext;
 use crate::frames::Pair;
-use crate::scenario::Point;
+use crate::math::Vec2;
 
 /// A body is in another's way if it is nearer than this many contact distances to the line that the other would walk.
 const LANE_WIDTH: f64 = 1.0;
@@ -12,7 +12,7 @@ pub(super) struct Member {
     /// It is trying to move, and has long made no progress.
     pub is_stalled: bool,
     /// The unit vector that it would set off in. Zero if that is not known.
-    pub heading: Point,
+    pub heading: Vec2,
 }
 
 /// Each body of `pair` that the other is in the way of, with that other.
@@ -22,11 +22,11 @@ fn blocked(context: &CheckContext, members: &[Member], pair: &Pair) -> impl Iter
         let (heading, [own, other]) = (members[own].heading, [own, other].map(|index| &context.scene.tracks[index]));
         let (line, ratio) = (context.config.world().between(own.now.at, other.now.at), pair.ratio_squared.sqrt());
         let is_near = ratio < limits.stuck_chain || line.length() < limits.avoidance;
-        let is_in_lane = |way: Point| line.dot(way) > 0.0 && line.unit().cross(way).abs() * ratio < LANE_WIDTH;
+        let is_in_lane = |way: Vec2| line.dot(way) > 0.0 && line.unit().cross(way).abs() * ratio < LANE_WIDTH;
         let is_ahead = is_in_lane(heading) || is_in_lane(own.steered);
         // The path already goes round the fixed bodies, but a door may open.
         let may_move = other.now.speed > 0.0 || !other.is_fixed;
-        is_near && may_move && (is_ahead || heading == Point::ZERO || other.is_fixed)
+        is_near && may_move && (is_ahead || heading == Vec2::ZERO || other.is_fixed)
     })
 }
 
@@ -37,7 +37,7 @@ pub(super) fn waiting(context: &CheckContext, members: &[Member]) -> Vec<bool> {
     by_blocker.sort_unstable();
     // A steered body goes only where it is told, so it is right to stay behind any other.
     let is_steered =
-        |own: usize| context.scene.tracks[own].now.goal.is_none() && context.scene.tracks[own].steered != Point::ZERO;
+        |own: usize| context.scene.tracks[own].now.goal.is_none() && context.scene.tracks[own].steered != Vec2::ZERO;
     let heads = by_blocker.iter().filter(|&&(blocker, own)| !members[blocker].is_stalled || is_steered(own));
     let (mut found, mut waits): (Vec<_>, _) = (heads.map(|&(_, own)| own).collect(), vec![false; members.len()]);
     while let Some(index) = found.pop() {

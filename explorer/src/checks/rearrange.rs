@@ -56,9 +56,15 @@ pub(super) fn with_bystanders_moved(
     let layers = spawned.iter().rev().filter_map(|&name| layers_of(name).min()).dedup();
     // Where every body is a ghost, the last stands for the rest.
     let last_ghost = Vec::from_iter(ghosts.last().copied());
-    let group = [ghosts, last_ghost].into_iter().chain(layers.map(on_layer)).find(is_apart)?;
-
     let (world_index, mut moved) = (&config.world_index, events.to_vec());
+    let group = [ghosts, last_ghost].into_iter().chain(layers.map(on_layer)).find(is_apart);
+    let upstairs =
+        spawned.last().and_then(|&name| Some((name, own_storey(config, name, rows)?))).filter(|_| group.is_none());
+    let group = group.or(upstairs.map(|(name, _)| vec![name]))?;
+    // From its new place, its orders might take it to the others' storey.
+    moved.retain(|event| {
+        upstairs.is_none_or(|(name, _)| event.action.verb() == Verb::Spawn || name_key(event.action.body()) != name)
+    });
     // Not by the frames, so that the place is the same however soon the scenario is ended.
     let others = events.iter().filter(|event| !group.contains(&name_key(event.action.body())));
     let mut taken: Vec<_> = others.filter_map(|event| event.action.place()).take(MAX_AVOIDED_POINTS).collect();
@@ -75,16 +81,40 @@ pub(super) fn with_bystanders_moved(
         {
             let (world, kind) = (config.world(), config.world().kinds.get_index_of(kind)?);
             let areas = world.spawn_areas_of(*team).chain(world.spawn_areas.is_empty().then_some(world.bounds));
+            let (axes, height) = (world_index.axes, world_index.feet_at(kind, *at).z);
             let grid = iproduct!(areas.collect_vec(), 0..GRID, 0..GRID).map(|(area, x, y)| {
                 let [x, y] = [x, y].map(|step| (f64::from(step) + 0.5) / f64::from(GRID));
-                area.across(x, y).snapped(world.finest_step())
+                world_index.place(kind, axes.plan_of(area).across(x, y), height).snapped(world.finest_step())
             });
-            let distance =
-                |point| taken.iter().map(|&other| world.between(point, other).length()).fold(f64::MAX, f64::min);
+            let grid = grid.filter(|&point| {
+                upstairs.is_none_or(|(_, [low, high])| (low..=high).contains(&world_index.feet_at(kind, point).z))
+            });
+            let distance = |point| {
+                taken
+                    .iter()
+                    .map(|&other| world.between(axes.plan(point), axes.plan(other)).length())
+                    .fold(f64::MAX, f64::min)
+            };
             let allowed = grid.filter(|&point| world_index.allows_spawn(kind, *team, point));
             *at = allowed.map(|point| (point, distance(point))).max_by(|a, b| a.1.total_cmp(&b.1))?.0;
             taken.push(*at);
         }
     }
     Some((moved, group))
+}
+
+/// The least and greatest height at which the feet of the body `name` stay clear of all the others, if it always was.
+fn own_storey(config: &CheckConfig, name: u64, rows: &[Row]) -> Option<[f64; 2]> {
+    let world_index = &config.world_index;
+    let span = |is_own: bool| {
+        let rows = rows
+            .iter()
+            .filter(|row| (row.name == name) == is_own && row.speed > 0.0 && row.kind < world_index.kinds.len());
+        rows.map(|row| world_index.feet_at(row.kind, row.at).z).minmax().into_option()
+    };
+    let tallest =
+        world_index.kinds.iter().filter(|kind| kind.speed > 0.0).map(|kind| kind.profile.height).fold(0.0, f64::max);
+    let ((own_low, own_high), (low, high)) = world_index.axes.has_height().then(|| span(true).zip(span(false)))??;
+    let storeys = [[f64::MIN, low - 1.1 * tallest], [high + 1.1 * tallest, f64::MAX]];
+    storeys.into_iter().find(|&[bottom, top]| bottom <= own_low && own_high <= top)
 }

@@ -50,8 +50,10 @@ impl Trace {
             results.record(Invariant::Crash, crash);
         }
         let mut invariants = config.tallies(&results);
-        invariants
-            .retain(|name, _| Invariant::named(name).is_none_or(|own| !own.is_across_runs() && own != Invariant::Hang));
+        invariants.retain(|name, _| {
+            Invariant::named(name)
+                .is_none_or(|own| !own.is_across_runs() && !own.needs_search() && own != Invariant::Hang)
+        });
         Ok(Judgement { frames, violations: results.first_violations(), invariants, cut_line: self.cut_line() })
     }
 }

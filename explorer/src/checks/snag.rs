@@ -3,8 +3,8 @@
 use super::pathfinder::steered_motion;
 use super::{CheckContext, Invariant::Snag, Onset, count_margin};
 use crate::engine::State;
-use crate::frames::Track;
-use crate::scenario::Point;
+use crate::frames::{Footing, Track};
+use crate::math::Vec2;
 
 /// The ground must be open for this many radii.
 const OPEN_RADII: f64 = 2.0;
@@ -17,20 +17,23 @@ pub(super) struct History {
     steady_ticks: u32,
     /// How long it has not followed its input, and how it has moved meanwhile.
     ticks: u32,
-    moved: Point,
+    moved: Vec2,
 }
 
 impl History {
     #[inline]
     pub fn check(&mut self, context: &mut CheckContext, track: &Track) {
-        if track.steered != Point::ZERO && context.limits.is_on(Snag) {
+        if track.steered != Vec2::ZERO && context.limits.is_on(Snag) {
             self.check_steered(context, track);
         }
     }
 
     fn check_steered(&mut self, context: &mut CheckContext, track: &Track) {
         let (limits, speed) = (context.limits, track.now.speed);
-        let is_free = track.now.state == State::Moving && track.now.goal.is_none() && speed > 0.0;
+        let is_free = track.now.state == State::Moving
+            && track.now.goal.is_none()
+            && speed > 0.0
+            && track.now.footing == Footing::Ground;
         let is_disturbed = track.has_event
             || track.now.mobile_neighbours > 0
             || context.scene.fixed_changed && track.now.has_fixed_neighbour;
@@ -65,13 +68,14 @@ impl History {
     }
 
     #[cold]
-    fn report(&self, context: &mut CheckContext, track: &Track, motion: Point, margin: f64) {
+    fn report(&self, context: &mut CheckContext, track: &Track, motion: Vec2, margin: f64) {
         let (ticks, moved, input) = (self.ticks, self.moved, track.steered);
         let (cause, free) = match motion == input {
             true => (context.surroundings(track), "the ground ahead is open"),
             false => ("along a solid", "it could slide along the solid"),
         };
         let onset = Onset { tick: context.scene.tick - ticks, at: track.now.at - moved };
+        let [input, moved] = [input, moved].map(|vector| context.config.world_index.axes.level_vector(vector));
         let detail = format_args!(
             "is steered toward {input} and {free}, yet it has moved {moved} in the limit of {ticks} ticks"
         );

@@ -8,7 +8,7 @@ use super::queue::{self, Member};
 use super::{CheckContext, Invariant::Stuck, Onset, count_margin};
 use crate::engine::State;
 use crate::frames::{Path, Track};
-use crate::scenario::Point;
+use crate::math::Vec2;
 
 /// A goal counts as reached from this many radii away.
 const ARRIVAL_RADII: f64 = 0.75;
@@ -23,22 +23,22 @@ pub(super) struct History {
 #[derive(Clone, Copy)]
 struct Attempt {
     /// Where it came nearest to its goal in a straight line, and how far from there it has been since.
-    nearest: Point,
+    nearest: Vec2,
     farthest: f64,
     /// Where it has come nearest on its way back from that farthest point.
-    nearest_since: Point,
+    nearest_since: Vec2,
     /// Where it came nearest along the shortest path, if that is elsewhere.
-    nearest_by_path: Option<Point>,
+    nearest_by_path: Option<Vec2>,
     /// Where its progress was last measured.
-    measured_at: Point,
+    measured_at: Vec2,
     /// Where and when it last made progress.
-    progress_at: Point,
+    progress_at: Vec2,
     progress_tick: u32,
     /// The same, or else when it was last excused.
     since: u32,
-    steered: Point,
+    steered: Vec2,
     /// The way that it should set off, once that has been worked out for this stall.
-    heading: Option<Point>,
+    heading: Option<Vec2>,
 }
 
 impl History {
@@ -151,7 +151,7 @@ impl Attempt {
             None => world.between(earlier, at).dot(track.steered),
         };
         // With no goal and no input, any walk may be the one that it means.
-        let is_aimless = track.now.goal.is_none() && track.steered == Point::ZERO;
+        let is_aimless = track.now.goal.is_none() && track.steered == Vec2::ZERO;
         let away = distance(self.nearest, at);
         self.measured_at = at;
         if gain_on(self.nearest) > least / 2.0 || is_aimless {
@@ -194,21 +194,28 @@ impl Attempt {
 }
 
 /// The path from `from` to its goal, or else the way that it is steered, or else to any open ground.
-fn way_on(context: &CheckContext, track: &Track, from: Point) -> Path {
+fn way_on(context: &CheckContext, track: &Track, from: Vec2) -> Path {
     let pathfinder = Pathfinder::for_body(context, track, track.now.layer, Clearance::EXACT);
     let (radius, length) = (track.now.radius, context.limits.stuck_open_radii * track.now.radius);
+    let tallness = context.config.world_index.kinds[track.kind].profile.height;
     let heading = match track.now.goal {
-        Some(goal) if context.config.world().between(from, goal).length() <= radius => None,
+        Some(goal)
+            if context.config.world().between(from, goal).length() <= radius
+                && (track.goal_height - track.now.height).abs() <= tallness =>
+        {
+            None
+        }
         Some(goal) => return pathfinder.path(from, goal, ARRIVAL_RADII * radius),
-        None if track.steered != Point::ZERO => steered_motion(context, track, length).map(Point::unit),
+        None if track.steered != Vec2::ZERO => steered_motion(context, track, length).map(Vec2::unit),
+        None if pathfinder.is_in_level() => pathfinder.has_open_ground(length).then_some(Vec2::ZERO),
         None => {
             let (space, start) = (pathfinder.free_space(0.0), pathfinder.start_near(from));
-            let mut ends = (0..16).map(|turn| from + Point::heading(f64::from(turn) / 16.0) * length);
+            let mut ends = (0..16).map(|turn| from + Vec2::heading(f64::from(turn) / 16.0) * length);
             let is_open = |far| {
                 space.area.is_none_or(|area| area.contains(far))
                     && start.is_some_and(|start| space.is_clear(start, far))
             };
-            ends.any(is_open).then_some(Point::ZERO)
+            ends.any(is_open).then_some(Vec2::ZERO)
         }
     };
     heading.map_or(Path::None, |heading| Path::straight(length, heading))
@@ -226,7 +233,8 @@ fn report(context: &mut CheckContext, index: usize, members: &[Member], since: u
     let blocker = blocker.map(|other| &scene.tracks[other]);
     let bodies: Vec<_> = [track].into_iter().chain(blocker).collect();
     let other = blocker.map_or(String::new(), |other| format!(" ({})", other.label(&context.config.world_index)));
-    let goal = track.now.goal.map_or("open ground".into(), |goal| format!("its goal {goal}"));
+    let goal =
+        track.now.goal.map_or("open ground".into(), |goal| format!("its goal {}", context.goal_point(track, goal)));
     let ticks = context.limits.stuck_ticks;
     let detail =
         format_args!("has been stuck {cause}{other} for the limit of {ticks} ticks, though it could reach {goal}");

@@ -1,7 +1,7 @@
 //! The angle between two steps in a row, which `zigzag` and `jitter` share.
 
 use crate::frames::Track;
-use crate::scenario::Point;
+use crate::math::Vec2;
 
 #[derive(Clone, Copy)]
 pub(super) struct Turn {
@@ -12,9 +12,9 @@ pub(super) struct Turn {
     pub shorter_step: f64,
 }
 
-/// A body's last step, and its length.
+/// A body's last step: in the plan, the length of that, and its rise.
 #[derive(Clone, Default)]
-pub(super) struct History(Point, f64);
+pub(super) struct History(Vec2, f64, f64);
 
 impl History {
     #[inline]
@@ -22,14 +22,21 @@ impl History {
         self.1
     }
 
+    /// The length of its last step, with the rise.
+    pub fn last_speed(&self) -> f64 {
+        self.1.hypot(self.2)
+    }
+
+    /// In the plan, and with height.
     #[inline]
-    pub fn next_turn(&mut self, track: &Track) -> Turn {
-        let Self(step, length) = std::mem::replace(self, Self(track.step, track.step_length));
-        Turn {
-            scale: length * track.step_length,
-            dot: step.dot(track.step),
-            cross: step.cross(track.step),
-            shorter_step: length.min(track.step_length),
+    pub fn next_turns(&mut self, track: &Track) -> [Turn; 2] {
+        let Self(step, length, rise) = std::mem::replace(self, Self(track.step, track.step_length, track.rise));
+        let (dot, cross) = (step.dot(track.step), step.cross(track.step));
+        let turn = |[a, b]: [f64; 2], dot| Turn { scale: a * b, dot, cross, shorter_step: a.min(b) };
+        let plan = turn([length, track.step_length], dot);
+        if rise == 0.0 && track.rise == 0.0 {
+            return [plan; 2];
         }
+        [plan, turn([length.hypot(rise), track.step_length.hypot(track.rise)], dot + rise * track.rise)]
     }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::invariant::Invariant;
-use crate::engine::{Crash, Ending};
+use crate::engine::{Crash, Ending, Rect};
 use crate::frames::BadFrame;
 use crate::scenario::{Name, Point};
 
@@ -55,6 +55,9 @@ pub(crate) struct Site {
     pub to_solid: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub to_edge: Option<f64>,
+    /// Of `trapped` and `unreached`, the box that the body's feet must get to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extent: Option<Rect>,
     /// There was another mobile body in the world.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_company: bool,
@@ -161,6 +164,11 @@ impl Violation {
     /// A dying program takes its unflushed frames with it, so its tick may be too early.
     pub(crate) fn has_exact_tick(&self) -> bool {
         !self.is(Invariant::Crash) && !self.is(Invariant::Hang)
+    }
+
+    /// Whether it is of one of the rig's invariants that `has` some property.
+    pub(crate) fn is_of(&self, has: impl Fn(Invariant) -> bool) -> bool {
+        Invariant::named(&self.invariant).is_some_and(has)
     }
 
     /// Its invariant, if that compares two runs.

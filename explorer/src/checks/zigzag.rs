@@ -4,7 +4,7 @@ use super::turn::Turn;
 use super::{CheckContext, Invariant::Zigzag, Onset, count_margin};
 use crate::engine::State;
 use crate::frames::Track;
-use crate::scenario::Point;
+use crate::math::Vec2;
 
 /// The cosine of 170°. A turn sharper than that is as much to the left as to the right.
 const ABOUT_FACE: f64 = -0.985;
@@ -15,7 +15,7 @@ pub(super) struct History {
     turns: Vec<u32>,
     last_was_left: bool,
     /// The ends of the solid's edge that last turned it, if it is steered.
-    last_edge: Option<[Point; 2]>,
+    last_edge: Option<[Vec2; 2]>,
 }
 
 impl History {
@@ -23,6 +23,12 @@ impl History {
     pub fn check(&mut self, context: &mut CheckContext, track: &Track, turn: Turn) {
         let (scene, limits) = (context.scene, context.limits);
         let walks_alone = track.now.state == State::Moving && track.now.mobile_neighbours == 0;
+        // Gravity and slopes turn a walker that is off its feet.
+        let world_index = &context.config.world_index;
+        let is_off_its_feet = world_index.axes.has_height()
+            && world_index.world.kinds[track.kind].walks()
+            && !track.is_standing(world_index);
+        let walks_alone = walks_alone && !is_off_its_feet;
         if !walks_alone || scene.had_event || scene.origins.is_some() {
             self.turns.clear();
         }
@@ -37,8 +43,8 @@ impl History {
             return;
         }
         // A steered body slides along whatever it meets, so only one solid at a time is to blame.
-        for at in [track.was.at, track.now.at].into_iter().filter(|_| track.steered != Point::ZERO) {
-            let is_another = |edge: [Point; 2]| {
+        for at in [track.was.at, track.now.at].into_iter().filter(|_| track.steered != Vec2::ZERO) {
+            let is_another = |edge: [Vec2; 2]| {
                 self.last_edge.replace(edge).is_none_or(|last| !last.iter().any(|end| edge.contains(end)))
             };
             if touched_edge(context, track, at).is_some_and(is_another) {
@@ -63,9 +69,17 @@ impl History {
 }
 
 #[cold]
-fn touched_edge(context: &CheckContext, track: &Track, at: Point) -> Option<[Point; 2]> {
+fn touched_edge(context: &CheckContext, track: &Track, at: Vec2) -> Option<[Vec2; 2]> {
     let (mut least, mut nearest) = (track.now.radius + track.top_speed(), None);
-    context.config.world_index.terrain(track.now.layer).visit(at, least, |edge| {
+    let world_index = &context.config.world_index;
+    if world_index.axes.has_height() {
+        // The faces of a level are told apart by their planes, each given as its nearest point to the origin.
+        let body = track.collider(world_index, at);
+        let walls = world_index.walkable(track.kind, track.now.layer).walls(&body, track.top_speed());
+        let wall = walls.iter().min_by(|a, b| a.distance.total_cmp(&b.distance))?;
+        return Some([(wall.normal * (at.dot(wall.normal) - wall.distance)).snapped(body.radius() / 20.0); 2]);
+    }
+    world_index.terrain(track.now.layer).visit(at, least, |edge| {
         if edge.distance(at) < least {
             least = edge.distance(at);
             nearest = Some(edge.ends);

@@ -1,5 +1,6 @@
 //! `jostle explore`
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -12,6 +13,7 @@ use super::supervise::{Supervision, supervise};
 use crate::drive::{Run, Settings};
 use crate::engine::Catalog;
 use crate::report::Grade;
+use crate::scenario::json;
 
 /// Search an engine for bugs, shrink them and save them
 #[derive(Args)]
@@ -25,6 +27,9 @@ pub(super) struct Explore {
     world: Option<String>,
     #[command(flatten)]
     search: SearchOptions,
+    /// Also branch from a recorded playthrough; repeat it for several
+    #[arg(long, value_name = "SCENARIO")]
+    from: Vec<PathBuf>,
     /// Stop at the first finding that is not known
     #[arg(long)]
     first: bool,
@@ -46,7 +51,9 @@ impl Explore {
         for note in source.notes.iter().filter(|_| !is_restart) {
             remark!("note: {note}");
         }
-        let settings = Settings { stops_at_first: self.first, ..self.search.settings(source)? };
+        let playthroughs =
+            self.from.iter().map(|path| Ok((path.display().to_string(), json::read(path)?))).collect::<Result<_>>()?;
+        let settings = Settings { stops_at_first: self.first, playthroughs, ..self.search.settings(source)? };
         let time = settings.time_limit().map(|time| time.saturating_sub(Duration::from_secs_f64(run.record.seconds)));
         let mut progress = Progress::new(settings.time_limit(), settings.edges);
         run.search(&Settings { time, ..settings }, is_restart, &mut progress)

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::doctor_live::{self as live, Diagnosis};
 use crate::checks::{CheckResults, Checker};
 use crate::engine::{Body, Checks, Ending, Frame, Request, Runner, Source, State};
-use crate::scenario::{Action, Event, Name, Point, Verb};
+use crate::math::Vec2;
+use crate::scenario::{Action, Event, Name, Verb};
 use crate::search::{SearchSpace, Strategy};
 
 /// Long enough for any engine's body to deploy and set off.
@@ -103,7 +104,7 @@ impl Doctor {
         let name = self.space.config.world_index.kinds[kind].name.clone();
         for [x, y] in [[0.4, 0.3], [0.3, 0.6], [0.62, 0.41], [0.5, 0.5], [0.15, 0.2], [0.8, 0.85]] {
             let team = world.spawn_areas.first().and_then(|area| area.team).unwrap_or(0);
-            let Some(at) = self.space.spawn_point(kind, team, world.bounds.across(x, y)) else { continue };
+            let Some(at) = self.space.spawn_point(kind, team, self.space.spread(x, y)) else { continue };
             let event =
                 Event { tick: 0, action: Action::Spawn { kind: name.clone(), team, at, name: Some(TEST_BODY) } };
             let frames = self.play(std::slice::from_ref(&event), 0)?;
@@ -153,9 +154,13 @@ impl Doctor {
         let Some(at) = plain.get(half as usize).and_then(|frame| named(frame, body)).map(|body| body.at) else {
             return;
         };
-        let way = ((world.bounds.centre() - at).unit() + Point::new(0.3, 0.2)).unit() * (4.0 * self.space.radius);
-        let (way, body) = (way.snapped(self.space.grain), || body.clone());
-        let to = world.bounds.nearest(at + way).snapped(self.space.grain);
+        let kind =
+            named(&plain[half as usize], body).and_then(|body| world.kinds.get_index_of(&body.kind)).unwrap_or(0);
+        let feet = self.space.config.world_index.feet_at(kind, at);
+        let way = ((self.space.bounds.centre() - Vec2::of(feet)).unit() + Vec2::new(0.3, 0.2)).unit()
+            * (4.0 * self.space.radius);
+        let (to, way, body) =
+            (self.space.goal_point(kind, feet + way.at_height(0.0)), self.space.level_vector(way), || body.clone());
         let actions = [
             Action::Remove { body: body() },
             Action::Push { body: body(), by: way },
@@ -215,6 +220,18 @@ impl Doctor {
                 },
             );
         }
+        if let Some(player) = self.space.player.as_ref().filter(|_| self.space.axes.has_height()) {
+            let (is_on_ground, jumps) = (player.starts_on_ground(&self.space), player.can_jump());
+            let should_jump = world.kinds[player.kind].jump.is_some_and(|jump| jump > 0.0);
+            self.check("the player comes to rest on the level", |_| {
+                ensure!(is_on_ground, "no ground is under its feet; check `up`, `origin`, its `shape` and the solids");
+                Ok(())
+            });
+            self.check("a player with a `jump` has an action that lifts it", |_| {
+                ensure!(jumps || !should_jump, "no action did, at the top of its range");
+                Ok(())
+            });
+        }
         self.check("a body that moves says so", |doctor| doctor.check_walk(&body(), &plain));
     }
 
@@ -235,8 +252,13 @@ impl Doctor {
     fn check_walk(&self, name: &Name, frames: &[Frame]) -> Result<()> {
         let (world, slack) = (self.space.world(), self.space.config.limits.tolerance);
         let steps = frames.windows(2).filter_map(|pair| Some((named(&pair[0], name)?, named(&pair[1], name)?)));
-        let steps = steps
-            .map(|(was, now)| (world.between(was.at, now.at).length(), [was, now].map(Body::state_or_default), now));
+        let steps = steps.map(|(was, now)| {
+            (
+                world.between(self.space.axes.plan(was.at), self.space.axes.plan(now.at)).length(),
+                [was, now].map(Body::state_or_default),
+                now,
+            )
+        });
         let moves: Vec<_> =
             steps.filter(|(step_length, states, _)| *step_length > slack && !states.contains(&State::Forced)).collect();
         let most = |is: &dyn Fn(&Step) -> bool| moves.iter().filter(|step| is(step)).count() > moves.len() / 2;

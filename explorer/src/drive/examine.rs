@@ -131,6 +131,9 @@ impl Examiner {
         accepts: &dyn Fn(&Scenario, &Violation) -> bool,
     ) -> Result<Option<Violation>> {
         let Failure { scenario, violation: wanted, restores, .. } = failure;
+        if wanted.is_of(Invariant::needs_search) {
+            return Ok(Some(wanted.clone()));
+        }
         let seen = self.with_reproducer(runner, (wanted, None), |reproducer| {
             reproducer.uses_checkpoints = false;
             reproducer.find(scenario, wanted, &|seen| accepts(scenario, seen))
@@ -184,15 +187,22 @@ impl Examiner {
         let (mut replayer, wanted) = (Replayer::start(&self.source)?, &example.violation);
         // Each of these costs a process or a timeout.
         let is_slow = !wanted.has_exact_tick() || wanted.cause == NEW_PROCESS || !example.earlier.is_empty();
+        let is_route = self.space.player.as_ref().is_some_and(|player| player.is_alone_in(&example.scenario));
         let mut first: Option<(Example, Recording)> = None;
-        for _ in 0..if is_slow { 2 } else { REPEATS } {
-            let (run, recording) = replayer.play(&self.space.config, example)?;
+        replayer.trusts_search = true;
+        let repeats = if is_slow { 2 } else { REPEATS };
+        for _ in 0..if wanted.is_of(Invariant::needs_search) { 1 } else { repeats } {
+            let (run, recording) = replayer.play(&self.space, example)?;
             let seen = run.results.violations.iter().filter(|seen| seen.reproduces(wanted));
             let Some(seen) = seen.min_by_key(|seen| (seen.tick.abs_diff(wanted.tick), seen.bodies != wanted.bodies))
             else {
                 return Ok((None, first.map_or(recording, |(_, recording)| recording)));
             };
             let violation = if wanted.has_exact_tick() && example.earlier.is_empty() { seen } else { wanted }.clone();
+            // A route is long, and two runs that agree on every frame of it say as much as five.
+            if is_route && first.as_ref().is_some_and(|(_, own)| own.hash() == recording.hash()) {
+                break;
+            }
             first.get_or_insert((Example { violation, idle_events: run.idle_events, ..example.clone() }, recording));
         }
         let (steady, recording) = first.unzip();
@@ -234,7 +244,9 @@ impl Examiner {
             };
             let seen = self.with_reproducer(runner, (&example.violation, None), |reproducer| {
                 match example.violation.across_runs() {
-                    _ if !example.earlier.is_empty() => Ok(Some(example.violation.clone())),
+                    _ if !example.earlier.is_empty() || example.violation.is_of(Invariant::needs_search) => {
+                        Ok(Some(example.violation.clone()))
+                    }
                     Some(_) => reproducer.find(&example.scenario, &example.violation, &is_same),
                     None => {
                         let seen =

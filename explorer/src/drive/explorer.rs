@@ -12,6 +12,7 @@ use super::settings::Settings;
 use crate::Error;
 use crate::engine::{CancelToken, Checks, Source};
 use crate::report::{Grade, finding_summary, printable};
+use crate::scenario::Scenario;
 use crate::search::Strategy;
 use crate::store::{Finding, Record, Reports, Shard, pretty};
 
@@ -89,6 +90,12 @@ impl Explorer {
     /// Changes limits, over the world's own.
     pub fn limits(mut self, limits: Checks) -> Self {
         self.settings.limits = limits;
+        self
+    }
+
+    /// Branches from a recorded playthrough too, in a world that has a player.
+    pub fn playthrough(mut self, scenario: Scenario) -> Self {
+        self.settings.playthroughs.push((format!("playthrough {}", self.settings.playthroughs.len() + 1), scenario));
         self
     }
 

@@ -63,6 +63,7 @@ impl Run {
     ) -> Result<Recheck> {
         let (subject, limits) = (replayer.subject(), options.limits.as_ref().unwrap_or(&finding.limits));
         let is_own = subject.key() == finding.engine.key() && *limits == finding.limits;
+        replayer.use_routes(self.reports.routes(&subject)?, Vec::new());
         let mut waived = finding.clone();
         waived.waived |= options.waives || !is_own;
         let Replay { outcome, others, recording, tallies, ticks } = replayer.replay(&waived, limits)?;

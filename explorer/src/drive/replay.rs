@@ -10,8 +10,9 @@ use crate::capacity::MAX_TICKS;
 use crate::checks::{ALL, CheckConfig, CheckedRun, Comparison, Invariant, Tallies, Violation, is_much_worse};
 use crate::engine::{Checks, Request, Runner, Source, State, Subject};
 use crate::report::counted;
+use crate::scenario::Scenario;
 use crate::scenario::name::is_near_miss;
-use crate::search::{Failure, SearchSpace, Strategy};
+use crate::search::{Failure, SearchSpace, Strategy, search_again};
 use crate::shrink::Example;
 use crate::store::{Finding, Recording, Status, pretty};
 
@@ -26,6 +27,11 @@ pub(crate) struct Replayer {
     pub(super) runner: Runner,
     /// By the limits that they are under.
     spaces: BTreeMap<String, Arc<SearchSpace>>,
+    /// For a search of the level: the routes that earlier ones kept, and playthroughs with their names.
+    routes: Option<Vec<Scenario>>,
+    playthroughs: Vec<(String, Scenario)>,
+    /// A search of the whole level has just been made, so `unreached` does not call for another.
+    pub(super) trusts_search: bool,
 }
 
 pub(crate) enum Outcome {
@@ -50,17 +56,52 @@ impl Replayer {
     /// The engine is isolated, so that a finding may hang or abort it.
     pub fn start(source: &Source) -> Result<Self> {
         let source = source.isolated();
-        Ok(Self { runner: source.start()?, source, spaces: BTreeMap::new() })
+        Ok(Self {
+            runner: source.start()?,
+            source,
+            spaces: BTreeMap::new(),
+            routes: None,
+            playthroughs: Vec::new(),
+            trusts_search: false,
+        })
     }
 
     pub fn subject(&self) -> Subject {
         self.source.subject(&self.runner.world().name)
     }
 
+    /// Only the first call counts.
+    pub(super) fn use_routes(&mut self, kept: Vec<Scenario>, playthroughs: Vec<(String, Scenario)>) {
+        if self.routes.is_none() {
+            self.routes = Some(kept);
+            self.playthroughs = playthroughs;
+            self.spaces.clear();
+        }
+    }
+
+    pub(super) fn new_space(&mut self, limits: &Checks, strategy: Strategy) -> Result<SearchSpace> {
+        let mut space = SearchSpace::new(&mut self.runner, limits, strategy)?;
+        let admit =
+            |mut scenario: Scenario| space.world().admit(&mut scenario, &space.initial_names).map(|()| scenario);
+        // The level may have changed since a route was kept.
+        let kept_routes = self.routes.iter().flatten().filter_map(|route| admit(route.clone()).ok()).collect();
+        let adopt = |(name, scenario): &(String, Scenario)| {
+            let player =
+                space.player.as_ref().with_context(|| format!("{name}: this world has no player to go on with"))?;
+            let mut scenario = admit(scenario.clone()).context(name.clone())?;
+            player.adopt(&space, &mut scenario);
+            Ok(scenario)
+        };
+        space.playthroughs = self.playthroughs.iter().map(adopt).collect::<Result<_>>()?;
+        space.kept_routes = kept_routes;
+        Ok(space)
+    }
+
     pub(super) fn space(&mut self, limits: &Checks) -> Result<Arc<SearchSpace>> {
         let key = pretty(limits);
         if !self.spaces.contains_key(&key) {
-            self.spaces.insert(key.clone(), Arc::new(SearchSpace::new(&mut self.runner, limits, Strategy::Rrt)?));
+            let space = self.new_space(limits, Strategy::Rrt)?;
+            self.spaces.insert(key.clone(), Arc::new(space));
         }
         Ok(self.spaces[&key].clone())
     }
@@ -69,10 +110,14 @@ impl Replayer {
     pub fn replay(&mut self, finding: &Finding, limits: &Checks) -> Result<Replay> {
         let space = self.space(limits)?;
         let examples: Vec<_> = finding.examples().map(|example| admitted(&space, example)).collect::<Result<_>>()?;
-        let repeats = if finding.status == Status::Fixed { 1 } else { REPEATS };
+        let repeats = if finding.status == Status::Fixed || finding.violation.is_of(Invariant::needs_search) {
+            1
+        } else {
+            REPEATS
+        };
         let mut replay: Option<Replay> = None;
         for (number, example) in examples.iter().cycle().take(repeats * examples.len()).enumerate() {
-            let (run, recording, example) = self.play_until_shown(&space.config, finding, example)?;
+            let (run, recording, example) = self.play_until_shown(&space, finding, example)?;
             let example = &example;
             let (tallies, ticks) = (space.config.tallies(&run.results), run.next_tick.into());
             let (outcome, others) = assess(&space.config, finding, example, &run, &tallies);
@@ -102,11 +147,11 @@ impl Replayer {
     /// fixed for that. Gives the example, made longer if that is what it took.
     fn play_until_shown(
         &mut self,
-        config: &CheckConfig,
+        space: &SearchSpace,
         finding: &Finding,
         example: &Example,
     ) -> Result<(CheckedRun, Recording, Example)> {
-        let (run, recording) = self.play(config, example)?;
+        let (config, (run, recording)) = (&space.config, self.play(space, example)?);
         let is_slow = Invariant::named(&example.violation.invariant).is_some_and(Invariant::takes_time);
         if is_slow && finding.status != Status::Fixed && run.results.violations.is_empty() && !run.is_over {
             let mut longer = example.clone();
@@ -114,15 +159,16 @@ impl Replayer {
             let later = CheckedRun::of(&mut self.runner, config, &longer.scenario)?.results.violations;
             if let Some(seen) = later.iter().find(|seen| example.is_shown_by(seen)) {
                 longer.scenario.ticks = seen.tick;
-                let (run, recording) = self.play(config, &longer)?;
+                let (run, recording) = self.play(space, &longer)?;
                 return Ok((run, recording, longer));
             }
         }
         Ok((run, recording, example.clone()))
     }
 
-    /// Plays one example to its end, and its second run if it has one.
-    pub(super) fn play(&mut self, config: &CheckConfig, example: &Example) -> Result<(CheckedRun, Recording)> {
+    /// Plays one example to its end, and its second run or its search if it has one.
+    pub(super) fn play(&mut self, space: &SearchSpace, example: &Example) -> Result<(CheckedRun, Recording)> {
+        let config = &space.config;
         let (Example { violation: wanted, scenario, earlier, .. }, world) = (example, config.world());
         if !earlier.is_empty() {
             self.runner = self.source.start()?;
@@ -147,6 +193,11 @@ impl Replayer {
                 first.compare(second, invariant, wanted.restore, &mut |frame| recording.add(1, world, frame))?;
             run.results
                 .record(invariant, violation.map(|violation| Violation { cause: wanted.cause.clone(), ..violation }));
+        }
+        let searched = Invariant::named(&wanted.invariant).filter(|&own| own.needs_search() && config.applies(own));
+        if let Some(invariant) = searched.filter(|_| !run.has_crashed && space.player.is_some()) {
+            run.results
+                .record(invariant, search_again(&mut self.runner, space, (scenario, wanted), self.trusts_search)?);
         }
         Ok((run, recording))
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use crate::checks::{CheckConfig, add_up};
-use crate::search::{Edge, Failure, TreeStats, tree_size};
+use crate::search::{Failure, SearchSpace, TreeStats};
 use crate::store::WorldRun;
 
 /// A failure, and the ticks that its tree had by then.
@@ -28,8 +28,8 @@ pub(super) struct Scheduler {
     /// The ids of the findings that this search has met, and whether one of them fails it.
     pub announced: BTreeSet<String>,
     pub has_open_finding: bool,
-    /// Finished trees, until the page of the tree takes them.
-    pub grown: Vec<Vec<Edge>>,
+    /// Finished trees, until their edges and routes are saved.
+    pub grown: Vec<TreeStats>,
 }
 
 impl Scheduler {
@@ -38,9 +38,9 @@ impl Scheduler {
     }
 
     /// The number of the next tree, and its edges.
-    pub fn next_tree(&mut self) -> Option<(u64, u64)> {
+    pub fn next_tree(&mut self, space: &SearchSpace) -> Option<(u64, u64)> {
         let number = self.run.next_tree + self.open.len() as u64;
-        let size = Some(tree_size(number).min(self.edges_left)).filter(|&size| size > 0)?;
+        let size = Some(space.tree_size(number).min(self.edges_left)).filter(|&size| size > 0)?;
         self.edges_left -= size;
         self.open.push_back(OpenTree::default());
         Some((number, size))
@@ -66,14 +66,17 @@ impl Scheduler {
             self.open.front_mut().and_then(|head| head.stats.take().or(all.then(TreeStats::default)))
         {
             self.ticks += stats.ticks;
-            self.run.edges += stats.edges.len() as u64;
+            self.run.edges += stats.edge_count();
             self.run.ticks += stats.ticks;
             self.run.played_ticks += stats.played_ticks;
             self.run.events += stats.events;
             self.run.idle_events += stats.idle_events;
             *self.run.moves.get_or_insert(0) += stats.results.moves;
             add_up(&mut self.run.invariants, config.tallies(&stats.results));
-            self.grown.push(stats.edges);
+            self.run
+                .not_yet_reached
+                .retain(|name| !stats.unreached.contains(name) && stats.routes.iter().all(|route| route.0 != *name));
+            self.grown.push(stats);
             self.open.pop_front();
             self.run.next_tree += 1;
             let waiting = self.open.front_mut().map(|head| std::mem::take(&mut head.failures)).unwrap_or_default();

@@ -16,7 +16,8 @@ use super::scheduler::Scheduler;
 use super::settings::Settings;
 use super::triage::Triage;
 use super::worker::{Message, Shared};
-use crate::engine::{CancelToken, HangDetector, Interrupted};
+use crate::checks::Invariant;
+use crate::engine::{CancelToken, Expectation, HangDetector, Interrupted};
 use crate::report::publish_tree;
 use crate::scenario::Scenario;
 use crate::search::SearchSpace;
@@ -74,7 +75,10 @@ impl Run {
         let mut source = settings.source.clone();
         source.cancel = engines.clone();
         let mut replayer = self.uncounted(|| Replayer::start(&source))?;
-        let space = Arc::new(SearchSpace::new(&mut replayer.runner, &settings.limits, settings.strategy)?);
+        replayer.use_routes(self.reports.routes(&replayer.subject())?, settings.playthroughs.clone());
+        let space =
+            self.uncounted(|| replayer.new_space(&settings.limits, settings.strategy).inspect(SearchSpace::survey))?;
+        let space = Arc::new(space);
         if settings.rechecks && !has_died {
             self.recheck_own(&mut replayer, |finding| finding.status != Status::Fixed)?;
         }
@@ -83,6 +87,10 @@ impl Run {
         let run = &mut self.record.worlds[world];
         let was_to_blame = has_died && run.in_process;
         run.isolated |= was_to_blame;
+        if run.moves.is_none() && space.config.applies(Invariant::Unreached) {
+            run.not_yet_reached =
+                space.world().regions_that(Expectation::Reached).map(|(name, _)| name.clone()).collect();
+        }
         run.moves.get_or_insert(0);
         let source = if run.isolated { source.isolated() } else { source };
         let examiner = Examiner {
@@ -196,13 +204,24 @@ impl Coordinator<'_> {
     }
 
     fn write_progress(&mut self) -> Result<()> {
-        self.copy_results();
+        self.copy_results()?;
         self.observer.progress(&self.run.record, self.world, self.shared.edges.load(Relaxed));
-        if self.run.checkpoint_if_due()? { self.tree.flush(&self.shared.examiner.space, true) } else { Ok(()) }
+        if !self.run.checkpoint_if_due()? {
+            return Ok(());
+        }
+        self.note_coverage();
+        self.tree.flush(&self.shared.examiner.space, true)
+    }
+
+    /// A run that goes on after a break has lost its marks, so it keeps the better figure.
+    fn note_coverage(&self) {
+        let new = self.shared.examiner.space.ground_coverage();
+        let old = &mut self.shared.scheduler().run.ground;
+        *old = old.take().into_iter().chain(new).max_by(|a, b| a.reached_share().total_cmp(&b.reached_share()));
     }
 
     /// Brings the record up to date. The time before the first engine is ready does not count.
-    fn copy_results(&mut self) {
+    fn copy_results(&mut self) -> Result<()> {
         let seconds = self.shared.start.get().map_or(0.0, |start| start.elapsed().as_secs_f64());
         let mut scheduler = self.shared.scheduler();
         self.run.skip_time();
@@ -211,9 +230,13 @@ impl Coordinator<'_> {
         self.run.record.worlds[self.world] = scheduler.run.clone();
         let grown = std::mem::take(&mut scheduler.grown);
         drop(scheduler);
-        for edges in grown {
-            self.tree.add(edges);
+        for stats in grown {
+            self.tree.add(stats.edges, stats.unlisted_edges);
+            for (region, route) in &stats.routes {
+                self.run.reports.keep_route(&self.shared.examiner.subject, region, route)?;
+            }
         }
+        Ok(())
     }
 
     fn finish(mut self, mut result: Result<()>) -> Result<()> {
@@ -228,7 +251,8 @@ impl Coordinator<'_> {
         while let Ok(message) = self.messages.try_recv() {
             self.receive(message);
         }
-        self.copy_results();
+        self.note_coverage();
+        result = result.and(self.copy_results());
         // Only a job that never came back leaves failures in the queue.
         let unseen = self.shared.scheduler().queue.len();
         if unseen > 0 && !self.shared.scheduler().has_open_finding && result.is_ok() {

@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::time::Duration;
 
 use crate::engine::{Checks, Source};
+use crate::scenario::Scenario;
 use crate::search::Strategy;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(30);
@@ -18,6 +19,8 @@ pub(crate) struct Settings {
     pub jobs: usize,
     pub strategy: Strategy,
     pub limits: Checks,
+    /// Recorded scenarios to branch from, each with the name of its file.
+    pub playthroughs: Vec<(String, Scenario)>,
     pub stops_at_first: bool,
     pub drawn_edges: u64,
     /// It first replays the engine's findings that are not fixed, since the verdict depends on them.
@@ -33,6 +36,7 @@ impl Settings {
             jobs: Self::default_jobs(),
             strategy: Strategy::default(),
             limits: Checks::new(),
+            playthroughs: Vec::new(),
             stops_at_first: false,
             drawn_edges: DRAWN_EDGES,
             rechecks: true,

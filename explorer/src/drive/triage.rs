@@ -23,6 +23,9 @@ const UNFIT_SHARE: f64 = 1.0;
 const SAMPLE_SHARE: f64 = 0.25;
 const SAMPLES_TO_HALVE: f64 = 32.0;
 
+/// The most findings that one symptom of the engine gets for its places in a level.
+const MAX_PLACES: usize = 3;
+
 /// A symptom, a cause, the circumstances, and what the scenario has.
 type Signature = (Name, Name, u64, Needs);
 
@@ -245,7 +248,22 @@ impl Triage {
         (!is_better).then_some(&live.finding.id)
     }
 
-    pub fn save(&mut self, finding: Finding, recording: Recording) -> Result<Disposition> {
+    /// A failure in a level belongs to its place. One that keeps turning up at other places is a fault of the engine.
+    fn unpin_if_common(&self, finding: &mut Finding) {
+        let (symptom, violation) = (finding.violation.symptom(), &finding.violation);
+        let is_alike = |live: &&Live| {
+            live.finding.status.is_open() && live.explanation.is_pinned() && live.finding.violation.symptom() == symptom
+        };
+        let may_be_engines = !violation.is_of(Invariant::is_about_level);
+        if let Some(own) = finding.explanation.as_mut().filter(|own| own.is_pinned() && may_be_engines)
+            && self.live.iter().filter(is_alike).count() >= MAX_PLACES
+        {
+            own.unpin();
+        }
+    }
+
+    pub fn save(&mut self, mut finding: Finding, recording: Recording) -> Result<Disposition> {
+        self.unpin_if_common(&mut finding);
         if let Some(own) = &finding.explanation
             && let Some(known) = (self.live.iter_mut())
                 .find(|live| live.finding.status == Status::Known && live.explanation.covers(&finding.violation, own))

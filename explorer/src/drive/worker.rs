@@ -88,9 +88,13 @@ impl Shared {
         while result.is_ok()
             && let Some((number, size)) = self.next_tree(&mut runner)?
         {
-            let mut tree = Tree::new(space, *seed, self.shard.stream(number));
+            let mut tree = Tree::new(space, *seed, number, self.shard.stream(number));
+            let mut counted = 0;
             result = tree.grow(&mut runner, size, &self.growing, |runner, tree, failures| {
-                self.edges.fetch_add(1, Relaxed);
+                self.edges.fetch_add(
+                    tree.stats.edge_count() - std::mem::replace(&mut counted, tree.stats.edge_count()),
+                    Relaxed,
+                );
                 self.submit(runner, (number, tree), failures)
             });
             if result.is_ok() && self.compares_processes(number, start_time) {
@@ -107,7 +111,7 @@ impl Shared {
         if self.scheduler().queue.len() > MAX_QUEUED {
             self.drain(runner, self.triage())?;
         }
-        Ok((!self.growing.is_cancelled()).then(|| self.scheduler().next_tree()).flatten())
+        Ok((!self.growing.is_cancelled()).then(|| self.scheduler().next_tree(&self.examiner.space)).flatten())
     }
 
     fn submit(&self, runner: &mut Runner, (number, tree): (u64, &Tree), failures: Vec<Failure>) -> Result<()> {

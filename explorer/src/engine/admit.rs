@@ -45,6 +45,10 @@ impl World {
             let verbs: Vec<_> = self.events.iter().map(|verb| verb.name()).collect();
             bail!("{} takes no `{}`, only: {}", self.name, event.action.verb().name(), verbs.join(", "));
         }
+        let point = event.action.place().or(event.action.vector_mut().copied());
+        if let Some(misfit) = point.and_then(|point| self.axes().misfit(point)) {
+            bail!(misfit);
+        }
         let farthest = MAX_OUTSIDE * self.bounds.size().length();
         if let Some(&mut place) = event.action.place_mut() {
             let is_near = place.is_finite() && self.bounds.nearest(place).distance(place) <= farthest;

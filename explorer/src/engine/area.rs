@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shape::Rect;
+use super::rect::Rect;
 use crate::scenario::number;
 
 /// Where bodies may be spawned. In JSON it is a rect, or `{"rect": …, "team": 1}`.
@@ -18,10 +18,15 @@ pub struct SpawnArea {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected [x0, y0, x1, y1], or that as `rect` beside a `team`")]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "expected [x0, y0, x1, y1], or that as `rect` or `box` beside a `team`"
+)]
 enum SpawnAreaFields {
     Plain(Rect),
     OfTeam {
+        #[serde(alias = "box")]
         rect: Rect,
         #[serde(default, deserialize_with = "number::optional_whole")]
         team: Option<u32>,
@@ -33,6 +38,7 @@ enum SpawnAreaFields {
 #[non_exhaustive]
 pub struct Region {
     /// Its outline.
+    #[serde(alias = "box")]
     pub rect: Rect,
     /// What should be so of it.
     pub expect: Expectation,

@@ -5,7 +5,8 @@ use std::str::FromStr;
 use anyhow::{Result, anyhow, bail, ensure};
 use wkt::Wkt;
 
-use super::shape::{Rect, Shape, Solid};
+use super::rect::Rect;
+use super::shape::{Shape, Solid};
 use crate::capacity::MAX_NESTING;
 use crate::scenario::Point;
 
@@ -19,7 +20,7 @@ pub(super) fn solid_around(text: &str, bounds: Rect) -> Result<Solid> {
     ensure!(!holes.is_empty(), "it has no polygon");
     let extent = holes.iter().flatten().fold(bounds, |extent, &corner| extent.including(corner));
     // Rings nest by the even-odd rule, so the floor's own holes are solid again.
-    Ok(Solid { holes, ..Shape::Polygon(extent.grown(extent.size().length() / 8.0).corners().into()).into() })
+    Ok(Solid { holes, ..Shape::polygon(extent.grown(extent.size().length() / 8.0).xy().corners()).into() })
 }
 
 fn add_rings(geometry: &Wkt<f64>, rings: &mut Vec<Vec<Point>>) -> Result<()> {

@@ -74,9 +74,9 @@ pub struct Body {
     /// Counted from 0.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "number::optional_whole")]
     pub team: Option<u32>,
-    /// Its centre.
+    /// Its centre, unless its kind has another `origin`.
     pub at: Point,
-    /// In radians, from +x toward +y.
+    /// In radians: from +x toward +y, or in a 3D world about `up` by the right hand.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "number::write_optional")]
     pub angle: Option<f64>,
     /// Its hit points.
@@ -202,10 +202,10 @@ impl Applied {
         if let Self::Known(Event { action: Action::Push { by, .. }, .. }) = self { by.length() } else { 0.0 }
     }
 
-    /// The unit vector or zero that the body is steered in from now on, if the event changes that.
+    /// The direction or zero that the body is steered in from now on, if the event changes that.
     pub fn steering(&self) -> Option<Point> {
         match self {
-            Self::Known(Event { action: Action::Steer { toward, .. }, .. }) => Some(toward.unit()),
+            Self::Known(Event { action: Action::Steer { toward, .. }, .. }) => Some(*toward),
             Self::Known(Event { action: Action::Goto { .. }, .. }) => Some(Point::ZERO),
             _ => None,
         }

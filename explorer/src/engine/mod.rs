@@ -3,6 +3,7 @@
 
 mod admit;
 mod area;
+mod axes;
 mod cache;
 mod cancel;
 mod catalog;
@@ -16,8 +17,10 @@ mod in_process;
 mod kind;
 pub(crate) mod line;
 mod live;
+mod mesh_file;
 mod near_miss;
 mod polled;
+mod rect;
 mod request_line;
 mod runner;
 mod serve;
@@ -32,6 +35,8 @@ mod world;
 mod worlds;
 
 pub use area::{Expectation, Region, SpawnArea};
+pub(crate) use axes::Axes;
+pub use axes::Up;
 pub use cancel::CancelToken;
 pub(crate) use cancel::Interrupted;
 pub use catalog::{Catalog, Options};
@@ -43,15 +48,16 @@ pub(crate) use frame::Applied;
 pub use frame::{Body, Detail, Frame, State};
 pub(crate) use heartbeat::HangDetector;
 pub use in_process::Simulation;
-pub use kind::{BodyShape, Kind};
+pub use kind::{BodyShape, Kind, Origin};
 #[cfg(feature = "cli")]
 pub(crate) use live::{Advance, Engine, Start};
 pub(crate) use live::{Crash, Ending};
 #[cfg(feature = "cli")]
 pub(crate) use polled::Polled;
+pub use rect::Rect;
 #[cfg(feature = "cli")]
 pub(crate) use request_line::RequestLine;
 pub(crate) use runner::{Request, Reuse, Runner};
-pub use shape::{Rect, Shape, Solid};
+pub use shape::{Mesh, Shape, Solid};
 pub use source::{Data, Source, Subject};
 pub use world::{Check, Checks, Mirror, Variant, World};

@@ -35,7 +35,7 @@ pub(super) fn check_world_line(line: &[u8]) -> Result<()> {
             check(keys, serde_introspect::<Kind>(), || format!("world.kinds.{name}"))?;
         }
         for (number, keys) in solids.iter().enumerate() {
-            check(keys, &["blocks", "holes"], || format!("world.solids[{number}]"))?;
+            check(keys, &["blocks", "holes", "one_way"], || format!("world.solids[{number}]"))?;
         }
     }
     Ok(())

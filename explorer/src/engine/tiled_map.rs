@@ -10,9 +10,11 @@ use tiled::{
     PropertyValue, TileLayer,
 };
 
-use super::shape::{Rect, Shape};
+use super::rect::Rect;
+use super::shape::Shape;
 use super::tiled_json;
-use crate::scenario::{Point, json};
+use crate::math::Vec2;
+use crate::scenario::json;
 
 /// Tiled has no notion of a solid, so these words in a name, a class or a true property mark one.
 const SOLID_WORDS: [&str; 5] = ["colli", "solid", "wall", "obstacle", "block"];
@@ -55,10 +57,10 @@ pub(super) fn solids(path: &Path) -> Result<Vec<Shape>> {
     ensure!(u64::from(map.width) * u64::from(map.height) <= MAX_TILES, "it is over the limit of {MAX_TILES} tiles");
     let mut level = Level { map: &map, shapes: Vec::new() };
     for layer in map.layers() {
-        level.add_layer(layer, Point::ZERO, false);
+        level.add_layer(layer, Vec2::ZERO, false);
     }
     if level.shapes.is_empty() && map.layers().len() == 1 {
-        level.add_layer(map.layers().next().ok_or_else(|| anyhow!("it has no layer"))?, Point::ZERO, true);
+        level.add_layer(map.layers().next().ok_or_else(|| anyhow!("it has no layer"))?, Vec2::ZERO, true);
     }
     ensure!(
         !level.shapes.is_empty(),
@@ -73,7 +75,7 @@ struct Level<'a> {
 }
 
 impl Level<'_> {
-    fn add_layer(&mut self, layer: Layer, offset: Point, is_solid: bool) {
+    fn add_layer(&mut self, layer: Layer, offset: Vec2, is_solid: bool) {
         let offset = offset + [layer.offset_x, layer.offset_y].into();
         let is_solid = is_marked([&layer.name, &layer.user_type], &layer.properties, is_solid);
         match layer.layer_type() {
@@ -92,7 +94,7 @@ impl Level<'_> {
             LayerType::Tiles(tiles) => {
                 for (x, y) in cells(&tiles, self.map) {
                     if let Some(tile) = tiles.get_tile(x, y) {
-                        let corner = Point::new(
+                        let corner = Vec2::new(
                             f64::from(x) * f64::from(self.map.tile_width),
                             f64::from(y) * f64::from(self.map.tile_height),
                         );
@@ -104,19 +106,19 @@ impl Level<'_> {
         }
     }
 
-    fn add_tile(&mut self, placed: LayerTile, corner: Point, is_solid: bool) {
-        let (cell, tile) = (Point::from([self.map.tile_width, self.map.tile_height]), placed.get_tile());
+    fn add_tile(&mut self, placed: LayerTile, corner: Vec2, is_solid: bool) {
+        let (cell, tile) = (Vec2::from([self.map.tile_width, self.map.tile_height]), placed.get_tile());
         let objects =
             tile.as_ref().and_then(|tile| tile.collision.as_ref()).map_or(&[][..], |layer| layer.object_data());
-        let own = Point::from([placed.get_tileset().tile_width, placed.get_tileset().tile_height]);
-        let size = if placed.flip_d { Point::new(own.y, own.x) } else { own };
+        let own = Vec2::from([placed.get_tileset().tile_width, placed.get_tileset().tile_height]);
+        let size = if placed.flip_d { Vec2::new(own.y, own.x) } else { own };
         for object in objects {
             // The diagonal flip comes first, and a tile that is larger than its cell stands on the cell's bottom edge.
             self.add_object(object, |at| {
-                let Point { x, y } = if placed.flip_d { Point::new(at.y, at.x) } else { at };
+                let Vec2 { x, y } = if placed.flip_d { Vec2::new(at.y, at.x) } else { at };
                 let at =
-                    Point::new(if placed.flip_h { size.x - x } else { x }, if placed.flip_v { size.y - y } else { y });
-                corner + at + Point::new(0.0, cell.y - size.y)
+                    Vec2::new(if placed.flip_h { size.x - x } else { x }, if placed.flip_v { size.y - y } else { y });
+                corner + at + Vec2::new(0.0, cell.y - size.y)
             });
         }
         if objects.is_empty()
@@ -126,14 +128,14 @@ impl Level<'_> {
                 Some(Shape::Rect(run)) if (run.high.x, run.low.y, run.size().y) == (corner.x, corner.y, cell.y) => {
                     run.high.x += cell.x
                 }
-                _ => self.shapes.push(Shape::Rect(Rect::new(corner, corner + cell))),
+                _ => self.shapes.push(Shape::Rect(Rect::new(corner.to_point(), (corner + cell).to_point()))),
             }
         }
     }
 
-    fn add_object(&mut self, object: &ObjectData, to_world: impl Fn(Point) -> Point) {
-        let turn = Point::heading(f64::from(object.rotation) / 360.0).snapped(1e-12);
-        let place = |at: Point| to_world(Point::from([object.x, object.y]) + turn * at.x + turn.left() * at.y);
+    fn add_object(&mut self, object: &ObjectData, to_world: impl Fn(Vec2) -> Vec2) {
+        let turn = Vec2::heading(f64::from(object.rotation) / 360.0).snapped(1e-12);
+        let place = |at: Vec2| to_world(Vec2::from([object.x, object.y]) + turn * at.x + turn.left() * at.y);
         let listed = |points: &[(f32, f32)]| points.iter().map(|&(x, y)| place([x, y].into())).collect::<Vec<_>>();
         match object.shape {
             ObjectShape::Ellipse { width, height } if width == height => {
@@ -141,24 +143,24 @@ impl Level<'_> {
                 self.shapes.push(Shape::Circle([centre.x, centre.y, f64::from(width) / 2.0]));
             }
             ObjectShape::Ellipse { width, height } | ObjectShape::Capsule { width, height } => {
-                let half = Point::from([width, height]) * 0.5;
+                let half = Vec2::from([width, height]) * 0.5;
                 let is_capsule = matches!(object.shape, ObjectShape::Capsule { .. });
-                let radii = if is_capsule { Point::from([half.x.min(half.y); 2]) } else { half };
+                let radii = if is_capsule { Vec2::from([half.x.min(half.y); 2]) } else { half };
                 let corner = |number| {
-                    let way = Point::heading((f64::from(number) + 0.5) / f64::from(ELLIPSE_CORNERS));
+                    let way = Vec2::heading((f64::from(number) + 0.5) / f64::from(ELLIPSE_CORNERS));
                     let axis = |way: f64, half: f64, radius: f64| half + way * radius + (half - radius).copysign(way);
-                    place(Point::new(axis(way.x, half.x, radii.x), axis(way.y, half.y, radii.y)))
+                    place(Vec2::new(axis(way.x, half.x, radii.x), axis(way.y, half.y, radii.y)))
                 };
-                self.shapes.push(Shape::Polygon((0..ELLIPSE_CORNERS).map(corner).collect()));
+                self.shapes.push(Shape::polygon((0..ELLIPSE_CORNERS).map(corner)));
             }
             ObjectShape::Rect { width, height } if width + height > 0.0 => {
                 // A tile that is placed as an object hangs from its bottom left corner.
                 let height = if object.tile_data().is_some() { -height } else { height };
-                self.shapes.push(Shape::Polygon(Rect::from([0.0, 0.0, width, height]).corners().map(place).into()));
+                self.shapes.push(Shape::polygon(Rect::from([0.0, 0.0, width, height]).xy().corners().map(place)));
             }
-            ObjectShape::Polygon { ref points } => self.shapes.push(Shape::Polygon(listed(points))),
+            ObjectShape::Polygon { ref points } => self.shapes.push(Shape::polygon(listed(points))),
             ObjectShape::Polyline { ref points } => {
-                self.shapes.extend(listed(points).windows(2).map(|ends| Shape::Polygon(ends.into())))
+                self.shapes.extend(listed(points).windows(2).map(|ends| Shape::polygon(ends.iter().copied())))
             }
             _ => {}
         }

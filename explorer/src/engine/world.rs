@@ -3,16 +3,22 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::area::{Region, SpawnArea};
+use super::area::{Expectation, Region, SpawnArea};
+use super::axes::{Axes, Up};
 use super::kind::{Kind, yes};
-use super::shape::{Rect, Shape, Solid};
+use super::rect::Rect;
+use super::shape::{Shape, Solid};
 use super::{floor, tiled_map};
-use crate::scenario::{Name, Point, Verb, number};
+use crate::math::{Aabb2, Vec2};
+use crate::scenario::{Name, Verb, number};
+
+/// The plan of a side view reaches this many of the widest radius to each side of its line.
+const SIDE_VIEW_RADII: f64 = 16.0;
 
 /// The ground, the kinds of body and the events that an engine takes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +28,9 @@ pub struct World {
     pub name: Name,
     /// The box that every centre stays in.
     pub bounds: Rect,
+    /// Needed with bounds of six numbers. With four it makes a side view, and without it the world is seen from above.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub up: Option<Up>,
     /// What stops bodies.
     #[serde(default)]
     pub solids: Vec<Solid>,
@@ -138,13 +147,18 @@ fn one() -> u32 {
 }
 
 impl Mirror {
-    pub(crate) fn vector(self, vector: Point) -> Point {
-        Point::new(if self == Self::Rotate { -vector.x } else { vector.x }, -vector.y)
+    pub(crate) fn vector(self, vector: Vec2) -> Vec2 {
+        Vec2::new(if self == Self::Rotate { -vector.x } else { vector.x }, -vector.y)
     }
 
-    pub(crate) fn place(self, bounds: Rect, place: Point) -> Point {
+    pub(crate) fn place(self, bounds: Aabb2, place: Vec2) -> Vec2 {
         let opposite = bounds.low + bounds.high - place;
-        Point::new(if self == Self::Rotate { opposite.x } else { place.x }, opposite.y)
+        Vec2::new(if self == Self::Rotate { opposite.x } else { place.x }, opposite.y)
+    }
+
+    /// The same, in a flat world's own axes.
+    pub(crate) fn point(self, bounds: Rect, point: crate::Point) -> crate::Point {
+        self.place(bounds.xy(), point.xy()).to_point()
     }
 }
 
@@ -154,6 +168,7 @@ impl World {
         Self {
             name: name.into(),
             bounds: bounds.into(),
+            up: None,
             solids: Vec::new(),
             kinds: IndexMap::new(),
             events: events.into(),
@@ -185,6 +200,27 @@ impl World {
         self.events.contains(&verb)
     }
 
+    #[inline]
+    pub(crate) fn axes(&self) -> Axes {
+        match (self.up, self.bounds.is_3d()) {
+            (None, _) => Axes::Flat,
+            (Some(Up::Z), _) => Axes::ZUp,
+            (Some(_), true) => Axes::YUp,
+            (Some(up), false) => Axes::Side(if up == Up::Y { 1.0 } else { -1.0 }),
+        }
+    }
+
+    pub(crate) fn plan_bounds(&self) -> Aabb2 {
+        let Aabb2 { low, high } = self.axes().plan_of(self.bounds);
+        let widest = self.kinds.values().map(|kind| kind.radius).fold(0.0, f64::max);
+        let depth = Vec2::new(0.0, if self.axes().is_side_view() { SIDE_VIEW_RADII * widest } else { 0.0 });
+        Aabb2 { low: low - depth, high: high + depth }
+    }
+
+    pub(crate) fn regions_that(&self, expect: Expectation) -> impl Iterator<Item = (&Name, Rect)> + Clone {
+        self.regions.iter().filter(move |(_, region)| region.expect == expect).map(|(name, region)| (name, region.rect))
+    }
+
     pub(crate) fn least_radius(&self) -> f64 {
         self.kinds.values().map(|kind| kind.radius).fold(f64::INFINITY, f64::min)
     }
@@ -192,7 +228,8 @@ impl World {
     /// Whole numbers for a world that gives only those, or else about a hundredth of a radius.
     pub(crate) fn finest_step(&self) -> f64 {
         let Rect { low, high } = self.bounds;
-        let mut parameters = self.kinds.values().map(|kind| kind.radius).chain([low.x, low.y, high.x, high.y]);
+        let mut parameters =
+            self.kinds.values().map(|kind| kind.radius).chain(low.coordinates()).chain(high.coordinates());
         let is_whole =
             parameters.all(|value| value.fract() == 0.0) && self.kinds.values().any(|kind| kind.speed >= 1.0);
         let fine = 10_f64.powi((self.least_radius() / 100.0).log10().floor() as i32);
@@ -201,14 +238,15 @@ impl World {
 
     /// The displacement from one point to another, the short way where edges join.
     #[inline]
-    pub(crate) fn between(&self, from: Point, to: Point) -> Point {
+    pub(crate) fn between(&self, from: Vec2, to: Vec2) -> Vec2 {
         let line = to - from;
         if !self.wrap {
             return line;
         }
         // Rounding is a call into the C library, and most lines are short.
         let laps = |length: f64, lap: f64| if 2.0 * length.abs() < lap { 0.0 } else { lap * (length / lap).round() };
-        line - Point::new(laps(line.x, self.bounds.size().x), laps(line.y, self.bounds.size().y))
+        let size = self.bounds.xy().size();
+        line - Vec2::new(laps(line.x, size.x), laps(line.y, size.y))
     }
 
     /// Those that are declared for `team`.
@@ -216,35 +254,64 @@ impl World {
         self.spawn_areas.iter().filter(move |area| area.team.is_none_or(|own| own == team)).map(|area| area.rect)
     }
 
-    /// Turns its floor and its level files, which are relative to `folder`, into plain solids, and validates it.
+    /// Turns its floor and its Tiled maps into plain solids, and validates it. Files are relative to `folder`. One of
+    /// triangles stays a file, since it may be far too large for a world line.
     pub(crate) fn complete(&mut self, folder: &Path) -> Result<()> {
+        self.validate_axes()?;
+        let axes = self.axes();
         for (name, kind) in &mut self.kinds {
-            kind.complete().map_err(|error| anyhow!("world.kinds.{name}.{error}"))?;
+            kind.complete(axes).map_err(|error| anyhow!("world.kinds.{name}.{error}"))?;
         }
-        for (number, solid) in std::mem::take(&mut self.solids).into_iter().enumerate() {
-            let Shape::File(file) = &solid.shape else {
-                ensure!(solid.is_valid(), "world.solids[{number}]: it has no shape");
-                self.solids.push(solid);
-                continue;
-            };
-            let shapes = tiled_map::solids(&folder.join(file));
-            let shapes = shapes.with_context(|| format!("world.solids[{number}]: {}", file.display()))?;
-            let solids = shapes.into_iter().map(|shape| Solid { blocks: solid.blocks.clone(), ..shape.into() });
-            self.solids.extend(solids.filter(Solid::is_valid));
+        for (number, mut solid) in std::mem::take(&mut self.solids).into_iter().enumerate() {
+            solid.complete(axes).with_context(|| format!("world.solids[{number}]"))?;
+            match &solid.shape {
+                Shape::File(file) if axes.is_3d() => {
+                    self.solids.push(Solid { shape: Shape::File(folder.join(file)), ..solid })
+                }
+                Shape::File(file) => {
+                    let shapes = tiled_map::solids(&folder.join(file));
+                    let shapes = shapes.with_context(|| format!("world.solids[{number}]: {}", file.display()))?;
+                    let solids = shapes.into_iter().map(|shape| Solid { shape, holes: Vec::new(), ..solid.clone() });
+                    self.solids.extend(solids.filter(Solid::has_outline));
+                }
+                _ => self.solids.push(solid),
+            }
         }
         if let Some(text) = self.floor.take() {
             let solid = floor::solid_around(&text, self.bounds).context("world.floor")?;
-            ensure!(solid.is_valid(), "world.floor: one of its rings has no shape");
+            ensure!(solid.has_outline(), "world.floor: one of its rings has no shape");
             self.solids.push(solid);
         }
         self.validate()
+    }
+
+    fn validate_axes(&self) -> Result<()> {
+        match (self.up, self.bounds.is_3d()) {
+            (None | Some(Up::NegativeY), true) => {
+                bail!("world.up: with bounds of six numbers it must be \"y\" or \"z\"")
+            }
+            (Some(Up::Z), false) => bail!("world.up: with bounds of four numbers it must be \"y\" or \"-y\""),
+            _ => {}
+        }
+        for (name, is_set) in [("wrap", self.wrap), ("mirror", self.mirror.is_some()), ("floor", self.floor.is_some())]
+        {
+            ensure!(!is_set || self.up.is_none(), "world.{name}: it is only for a world that is seen from above");
+        }
+        let areas =
+            self.spawn_areas.iter().enumerate().map(|(number, area)| (format!("spawn_areas[{number}]"), area.rect));
+        for (place, rect) in
+            self.regions.iter().map(|(name, region)| (format!("regions.{name}"), region.rect)).chain(areas)
+        {
+            ensure!(rect.is_3d() == self.bounds.is_3d(), "world.{place}: it must have as many numbers as the bounds");
+        }
+        Ok(())
     }
 
     /// Refuses parameters that no check could use.
     fn validate(&self) -> Result<()> {
         let is_length = |value: f64| value.is_finite() && value >= 0.0;
         let size = self.bounds.size();
-        ensure!(size.is_finite() && size.x > 0.0 && size.y > 0.0, "world.bounds: they enclose no ground");
+        ensure!(size.is_finite() && size.coordinates().all(|side| side > 0.0), "world.bounds: they enclose no ground");
         ensure!(!self.name.is_empty(), "world.name: it is empty");
         ensure!(!self.kinds.is_empty(), "world.kinds: there are none");
         ensure!(self.teams > 0, "world.teams: there must be at least one");

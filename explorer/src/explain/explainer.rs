@@ -8,7 +8,8 @@ use super::place::Place;
 use super::variation::{Outcome, Variations};
 use crate::checks::{Invariant, Site, Violation};
 use crate::engine::{Interrupted, Kind};
-use crate::scenario::{Action, Name, Point, Scenario, Verb};
+use crate::math::Vec2;
+use crate::scenario::{Action, Name, Scenario, Verb};
 use crate::search::SearchSpace;
 use crate::shrink::{Example, Reproducer};
 
@@ -38,16 +39,17 @@ pub(crate) fn explain(reproducer: &mut Reproducer, example: &Example) -> Result<
     Ok(explanation)
 }
 
-/// All that the example itself shows. A leak between scenarios has no more to it than that.
+/// All that the example itself shows. A leak between scenarios has no more to it than that, and nor has a failure in a level.
 pub(crate) fn explain_without_runs(space: &SearchSpace, example: &Example) -> Explanation {
     let (world, violation, is_leak) = (space.world(), &example.violation, !example.earlier.is_empty());
     let site = violation.site.as_ref().filter(|_| !is_leak);
     let radius = site.and_then(|site| world.kinds.get(&site.kind)).map_or(space.radius, |kind| kind.radius);
+    let pinned = site.and_then(|site| Place::pinned(space, example, site, radius));
     let mut explanation = Explanation {
-        place: Place::around(site, world.bounds, radius),
-        kinds: site.iter().map(|site| site.kind.clone()).collect(),
+        method: if is_leak || pinned.is_some() { METHOD } else { 0 },
+        kinds: site.iter().filter(|_| pinned.is_none()).map(|site| site.kind.clone()).collect(),
+        place: pinned.unwrap_or_else(|| Place::around(site, world.bounds, radius)),
         needs: if is_leak { Needs::new() } else { needs_of(&example.scenario, violation, world) },
-        method: if is_leak { METHOD } else { 0 },
         ..Explanation::default()
     };
     explanation.add_symptom(violation, violation.margin);
@@ -84,7 +86,7 @@ pub(crate) fn locate_crash(reproducer: &mut Reproducer, scenario: &Scenario) -> 
         .scene
         .last_acted_on()
         .filter(|_| !run.has_crashed)
-        .map(|track| config.site(track.kind, track.now.at)))
+        .map(|track| config.site(track.kind, track.point(&config.world_index))))
 }
 
 impl Variations<'_, '_> {
@@ -109,10 +111,10 @@ impl Variations<'_, '_> {
 
     /// Each point goes half a radius its own way, and each vector turns a little.
     fn shaken(&self, shake: u32) -> Scenario {
-        let bounds = self.space.world().bounds;
+        let bounds = self.space.bounds;
         self.changed(|number, action| {
-            let way = Point::heading(0.1 + f64::from(shake) / f64::from(SHAKES) + 0.382 * number as f64);
-            let turn = |by: Point| by + by.left() * (0.1 * way.x);
+            let way = Vec2::heading(0.1 + f64::from(shake) / f64::from(SHAKES) + 0.382 * number as f64);
+            let turn = |by: Vec2| by + by.left() * (0.1 * way.x);
             self.transform(action, |at| bounds.nearest(at + way * (self.radius / 2.0)), turn);
         })
     }

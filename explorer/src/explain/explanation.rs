@@ -60,7 +60,9 @@ pub struct Explanation {
 
 pub(crate) fn needs_of(scenario: &Scenario, violation: &Violation, world: &World) -> Needs {
     // One spawn may make several bodies.
-    let company = violation.site.as_ref().filter(|site| site.has_company).map(|_| SEVERAL_BODIES);
+    let has_spawns = scenario.events.iter().any(|event| matches!(event.action, Action::Spawn { .. }));
+    let takes_part = has_spawns || violation.bodies.len() > 1;
+    let company = violation.site.as_ref().filter(|site| site.has_company && takes_part).map(|_| SEVERAL_BODIES);
     let (mut needs, mut mobile) = (Needs::from_iter(company), 0);
     for event in &scenario.events {
         needs.insert(match &event.action {
@@ -98,6 +100,16 @@ fn keep_worst(margins: &mut BTreeMap<Name, f64>, symptom: Name, margin: f64) {
 impl Explanation {
     pub(crate) fn is_flaky(&self) -> bool {
         self.flaky
+    }
+
+    /// Whether it belongs to a place in a level.
+    pub(crate) fn is_pinned(&self) -> bool {
+        self.place.pinned
+    }
+
+    pub(crate) fn unpin(&mut self) {
+        self.place.unpin();
+        self.sentence = self.describe();
     }
 
     pub(crate) fn is_current(&self) -> bool {
@@ -152,11 +164,14 @@ impl Explanation {
     /// Unlike one that it covers, such a failure may widen it.
     pub(crate) fn is_extended_by(&self, [own, theirs]: [&Violation; 2], other: &Self) -> bool {
         // Where no place sets two failures apart, neither does their kind, or one more need on each side.
-        let is_alike = self.place.scattered
-            && other.place.scattered
-            && (other.needs.is_subset(&self.needs)
-                || self.needs.is_subset(&other.needs)
-                || self.needs.intersection(&other.needs).any(|need| *need != SEVERAL_BODIES));
+        // Nor do they at one place in a level.
+        let is_alike = self.place.pinned
+            || other.place.pinned
+            || self.place.scattered
+                && other.place.scattered
+                && (other.needs.is_subset(&self.needs)
+                    || self.needs.is_subset(&other.needs)
+                    || self.needs.intersection(&other.needs).any(|need| *need != SEVERAL_BODIES));
         if self.flaky != other.flaky || !self.needs.is_subset(&other.needs) && !is_alike {
             return false;
         } else if let Some(root) = &theirs.follows {

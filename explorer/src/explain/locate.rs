@@ -6,9 +6,10 @@ use itertools::Itertools;
 use super::place::Place;
 use super::variation::{Outcome, Variations};
 use crate::checks::{NEAR_RADII, Site, mirrored};
-use crate::engine::{Mirror, Rect, Shape};
+use crate::engine::{Mirror, Rect};
 use crate::frames::Outline;
-use crate::scenario::{Point, Scenario, Verb};
+use crate::math::{Aabb2, Vec2};
+use crate::scenario::{Scenario, Verb};
 
 /// It is tried at this many points spread over the world, and happens anywhere if it fails at this share of them.
 const PROBES: u32 = 12;
@@ -20,21 +21,21 @@ const PRECISION_RADII: f64 = 0.125;
 const PRECISION_SHARE: f64 = 0.04;
 /// The place of a failure that cannot be moved reaches this many radii from where it was seen.
 const SEEN_RADII: f64 = 2.0;
-const AXES: [Point; 4] = [Point::new(1.0, 0.0), Point::new(-1.0, 0.0), Point::new(0.0, 1.0), Point::new(0.0, -1.0)];
+const AXES: [Vec2; 4] = [Vec2::new(1.0, 0.0), Vec2::new(-1.0, 0.0), Vec2::new(0.0, 1.0), Vec2::new(0.0, -1.0)];
 
 /// A point on an outline, and the way from there to open ground.
 #[derive(Clone, Copy)]
 struct Surface {
-    at: Point,
-    normal: Point,
+    at: Vec2,
+    normal: Vec2,
 }
 
 /// `vector`, turned by the angle from +x to the unit vector `turn`.
-fn turned(vector: Point, turn: Point) -> Point {
+fn turned(vector: Vec2, turn: Vec2) -> Vec2 {
     turn * vector.x + turn.left() * vector.y
 }
 
-fn surfaces(outline: &Outline, toward: impl Fn([Point; 2]) -> Point) -> impl Iterator<Item = Surface> {
+fn surfaces(outline: &Outline, toward: impl Fn([Vec2; 2]) -> Vec2) -> impl Iterator<Item = Surface> {
     outline.sides().map(move |[a, b]| {
         let (target, foot) = (toward([a, b]), toward([a, b]).onto(a, b));
         let normal = if a == b { (target - a).unit() } else { -(b - a).unit().left() };
@@ -52,8 +53,8 @@ impl Place {
 
 impl Variations<'_, '_> {
     pub fn locate(&mut self, site: &Site, is_exact: bool) -> Result<Place> {
-        let bounds = self.space.world().bounds;
-        let unmoved = Place::around(Some(site), bounds, self.radius);
+        let bounds = self.space.bounds;
+        let unmoved = Place::around(Some(site), self.space.world().bounds, self.radius);
         let nowhere = Place { seen: None, ..unmoved.clone() };
         if self.example.scenario.events.iter().all(|event| event.action.verb() != Verb::Spawn) {
             return Ok(unmoved);
@@ -61,7 +62,7 @@ impl Variations<'_, '_> {
         let (mut valid, mut failing) = (0.0, Vec::new());
         for probe in (0..PROBES).map(f64::from) {
             // A Fibonacci lattice, which leaves no wide strip untried.
-            let target = bounds.across((probe + 0.5) / f64::from(PROBES), (0.3 + probe * 0.618).fract());
+            let target = Vec2::of(self.space.spread((probe + 0.5) / f64::from(PROBES), (0.3 + probe * 0.618).fract()));
             let outcome = self.move_to(site, target, AXES[0])?;
             valid += f64::from(outcome.is_valid());
             failing.extend(outcome.fails().then_some(target));
@@ -72,26 +73,32 @@ impl Variations<'_, '_> {
             return Ok(Place { anywhere: true, ..nowhere });
         }
 
-        let edges = [Outline::new(&Shape::Rect(bounds))];
+        let edges = [Outline::of_corners(bounds.corners().into(), 0.0)];
         if let Some(within) = self.near_outlines(site, site.to_solid, &self.space.solids, 1.0)? {
             return Ok(Place { near_solids: Some(within), ..nowhere });
         } else if let Some(within) = self.near_outlines(site, site.to_edge, &edges, -1.0)? {
             return Ok(Place { near_edges: Some(within), ..nowhere });
         }
 
-        let mut area = Rect::new(site.at, site.at);
+        let mut area = Aabb2::new(self.plan(site), self.plan(site));
         for axis in AXES {
-            area = area.including(site.at + axis * self.reach(site, axis)?);
+            area = area.including(self.plan(site) + axis * self.reach(site, axis)?);
         }
         let areas = self.with_mirror_images(self.snapped_to_bounds(area))?;
-        let is_inside = |probe: &Point| areas.iter().any(|area| area.grown(2.0 * self.radius).contains(*probe));
+        let on_all_storeys = |area: Aabb2| self.space.axes.rect(area, self.space.config.world_index.heights);
+        let is_inside = |probe: &Vec2| areas.iter().any(|area| area.grown(2.0 * self.radius).contains(*probe));
         // A failure that needs exact positions may pass by chance, so its edge means little if it also fails elsewhere.
         let is_chance = is_exact && !failing.iter().all(is_inside);
         if area.size().x.max(area.size().y) >= self.radius && self.is_moved_whole() && !is_chance {
-            return Ok(Place { areas, ..nowhere });
+            return Ok(Place { areas: areas.into_iter().map(on_all_storeys).collect(), ..nowhere });
         }
         let corners = areas.iter().flat_map(|area| [area.low, area.high]).chain(failing);
+        let corners = corners.map(|at| self.space.axes.to_engine(at.at_height(self.space.axes.to_rig(site.at).z)));
         Ok(Place { seen: unmoved.seen.map(|seen| corners.fold(seen, Rect::including)), scattered: true, ..unmoved })
+    }
+
+    fn plan(&self, site: &Site) -> Vec2 {
+        self.space.axes.plan(site.at)
     }
 
     /// Whether a pass elsewhere is due to the place alone. A body that chooses its own goal does not take that along,
@@ -104,15 +111,19 @@ impl Variations<'_, '_> {
 
     /// Moves the scenario so that the site comes to `target`, turned about it by `turn`. Where it does not fit in the
     /// world like that, it is also tried at the other quarter turns.
-    fn move_to(&mut self, site: &Site, target: Point, turn: Point) -> Result<Outcome> {
-        let mut result = Outcome::Invalid;
+    fn move_to(&mut self, site: &Site, target: Vec2, turn: Vec2) -> Result<Outcome> {
+        let (mut result, from) = (Outcome::Invalid, self.plan(site));
         for turn in AXES.map(|quarter| turned(turn, quarter)) {
             let mut is_clamped = false;
             let scenario = self.changed(|_, action| {
-                is_clamped |= self.transform(action, |at| target + turned(at - site.at, turn), |by| turned(by, turn));
+                is_clamped |=
+                    self.transform(action, |at| target + turned(at - self.plan(site), turn), |by| turned(by, turn));
             });
             // A body that walks back to the old place, and fails there, says nothing about the new one.
-            let has_moved = |seen: &Site| seen.at.distance(target) <= seen.at.distance(site.at) + self.space.grain;
+            let space = self.space;
+            let has_moved = |seen: &Site| {
+                space.axes.plan(seen.at).distance(target) <= space.axes.plan(seen.at).distance(from) + space.grain
+            };
             match self.play(scenario)? {
                 Outcome::Fails(seen) if seen.site.as_ref().is_none_or(has_moved) => return Ok(Outcome::Fails(seen)),
                 Outcome::Invalid => {}
@@ -124,9 +135,10 @@ impl Variations<'_, '_> {
     }
 
     /// How far the failure can be moved along the unit vector `way`.
-    fn reach(&mut self, site: &Site, way: Point) -> Result<f64> {
-        let bounds = self.space.world().bounds;
-        let farthest = (bounds.nearest(site.at + way * bounds.size().length()) - site.at).dot(way).max(0.0);
+    fn reach(&mut self, site: &Site, way: Vec2) -> Result<f64> {
+        let bounds = self.space.bounds;
+        let farthest =
+            (bounds.nearest(self.plan(site) + way * bounds.size().length()) - self.plan(site)).dot(way).max(0.0);
         let (mut fails_at, mut passes_at) = (0.0, None);
         loop {
             let distance = match passes_at {
@@ -137,7 +149,7 @@ impl Variations<'_, '_> {
                 }
                 Some(far) => return Ok(f64::midpoint(fails_at, far)),
             };
-            match self.move_to(site, site.at + way * distance, AXES[0])?.fails() {
+            match self.move_to(site, self.plan(site) + way * distance, AXES[0])?.fails() {
                 true => fails_at = distance,
                 false => passes_at = Some(distance),
             }
@@ -145,12 +157,12 @@ impl Variations<'_, '_> {
     }
 
     /// A spawn cannot always be put as near to an edge as a body can walk.
-    fn snapped_to_bounds(&self, area: Rect) -> Rect {
-        let (Rect { low, high }, slack) = (self.space.world().bounds, 2.0 * self.radius);
+    fn snapped_to_bounds(&self, area: Aabb2) -> Aabb2 {
+        let (Aabb2 { low, high }, slack) = (self.space.bounds, 2.0 * self.radius);
         let snap = |own: f64, edge: f64| if (own - edge).abs() < slack { edge } else { own };
-        let [from, to] = [(area.low, low), (area.high, high)]
-            .map(|(own, edge)| Point::new(snap(own.x, edge.x), snap(own.y, edge.y)));
-        Rect::new(from.snapped(self.space.grain), to.snapped(self.space.grain))
+        let [from, to] =
+            [(area.low, low), (area.high, high)].map(|(own, edge)| Vec2::new(snap(own.x, edge.x), snap(own.y, edge.y)));
+        Aabb2::new(from.snapped(self.space.grain), to.snapped(self.space.grain))
     }
 
     /// How far from an outline it happens, if it does at most other stretches of `outlines` too. `side` is 1 if the open
@@ -163,23 +175,21 @@ impl Variations<'_, '_> {
         side: f64,
     ) -> Result<Option<f64>> {
         let facing = |surface: Surface| Surface { normal: surface.normal * side, ..surface };
-        let feet = outlines.iter().flat_map(|outline| surfaces(outline, |_| site.at)).map(facing);
-        let nearest = feet.min_by(|a, b| a.at.distance(site.at).total_cmp(&b.at.distance(site.at)));
+        let feet = outlines.iter().flat_map(|outline| surfaces(outline, |_| self.plan(site))).map(facing);
+        let nearest = feet.min_by(|a, b| a.at.distance(self.plan(site)).total_cmp(&b.at.distance(self.plan(site))));
         let Some((distance, own)) = distance.zip(nearest) else { return Ok(None) };
         let middles = outlines
             .iter()
             .flat_map(|outline| surfaces(outline, |[a, b]| a.midpoint(b) + own.normal * f64::from(a == b)));
         let is_elsewhere = |other: &Surface| {
             let is_same_wall = other.normal == own.normal && side < 0.0;
-            !is_same_wall
-                && other.at.distance(own.at) > 4.0 * self.radius
-                && self.space.world().bounds.contains(other.at)
+            !is_same_wall && other.at.distance(own.at) > 4.0 * self.radius && self.space.bounds.contains(other.at)
         };
         let others: Vec<_> = middles.map(facing).filter(is_elsewhere).collect();
         let (mut valid, mut failing) = (0, 0);
         for other in others.iter().step_by(others.len().div_ceil(OUTLINE_PROBES).max(1)) {
-            let turn = Point::new(own.normal.dot(other.normal), own.normal.cross(other.normal));
-            let outcome = self.move_to(site, other.at + turned(site.at - own.at, turn), turn)?;
+            let turn = Vec2::new(own.normal.dot(other.normal), own.normal.cross(other.normal));
+            let outcome = self.move_to(site, other.at + turned(self.plan(site) - own.at, turn), turn)?;
             valid += u32::from(outcome.is_valid());
             failing += u32::from(outcome.fails());
         }
@@ -192,14 +202,15 @@ impl Variations<'_, '_> {
     }
 
     /// A world that declares a symmetry runs the same code on each side, so the images of the area are tried too.
-    fn with_mirror_images(&mut self, area: Rect) -> Result<Vec<Rect>> {
+    fn with_mirror_images(&mut self, area: Aabb2) -> Result<Vec<Aabb2>> {
         let (world, mut areas) = (self.space.world(), vec![area]);
         let images = [Mirror::FlipY, Mirror::Rotate].into_iter().powerset().skip(1);
         for mirrors in images.filter(|_| world.mirror.is_some()) {
             let (mut scenario, mut image): (Scenario, _) = (self.example.scenario.clone(), area);
             for mirror in mirrors {
                 scenario.events = mirrored(world, mirror, &self.space.first_frame, &scenario.events);
-                image = Rect::new(mirror.place(world.bounds, image.low), mirror.place(world.bounds, image.high));
+                image =
+                    Aabb2::new(mirror.place(self.space.bounds, image.low), mirror.place(self.space.bounds, image.high));
             }
             areas.extend(self.play(scenario)?.fails().then_some(image));
         }

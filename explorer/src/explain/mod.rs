@@ -3,6 +3,7 @@
 mod explainer;
 mod explanation;
 mod locate;
+mod pinned;
 mod place;
 mod sentence;
 mod variation;

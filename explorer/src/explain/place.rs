@@ -29,6 +29,9 @@ pub(super) struct Place {
     /// It could be moved, and whether it then failed followed no pattern.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub scattered: bool,
+    /// It is in a level, and belongs to its areas.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub pinned: bool,
     /// The world's.
     pub bounds: Rect,
     /// The radius of the body at fault. A place is known no better than that.
@@ -80,6 +83,7 @@ impl Place {
             return;
         }
         self.scattered |= other.scattered;
+        self.pinned &= other.pinned;
         self.near_solids = larger(self.near_solids, other.near_solids);
         self.near_edges = larger(self.near_edges, other.near_edges);
         self.seen = self.seen.into_iter().chain(other.seen).reduce(hull);
@@ -87,7 +91,8 @@ impl Place {
             self.seen = Some(self.areas.drain(..).chain(other.areas.iter().copied()).fold(seen, hull));
             return;
         }
-        let key = |area: &Rect| [area.low, area.high].map(|Point { x, y }| [x, y].map(ordered_float::OrderedFloat));
+        let key =
+            |area: &Rect| [area.low, area.high].map(|Point { x, y, z, .. }| [x, y, z].map(ordered_float::OrderedFloat));
         let all: Vec<_> = self.areas.iter().chain(&other.areas).copied().sorted_by_key(key).dedup().collect();
         let is_inside_another = |area: &Rect| {
             all.iter().any(|other| other != area && other.contains(area.low) && other.contains(area.high))

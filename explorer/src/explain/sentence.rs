@@ -60,6 +60,16 @@ impl Place {
     fn describe(&self) -> String {
         let solids = self.near_solids.map(|within| format!("within {} of a solid", self.rounded(within)));
         let edges = self.near_edges.map(|within| format!("within {} of an edge", self.rounded(within)));
+        if let Some(all) = self
+            .areas
+            .iter()
+            .copied()
+            .reduce(|all, one| all.including(one.low).including(one.high))
+            .filter(|_| self.pinned)
+        {
+            let [low, high] = [all.low, all.high].map(|corner| corner.map(|value| self.rounded(value).0));
+            return format!("At one place in the level, within {low} to {high}");
+        }
         let areas = self.areas.iter().copied().chain(self.seen).map(|area| self.describe_area(area));
         match list(solids.into_iter().chain(edges).chain(areas), "or") {
             places if self.anywhere || places.is_empty() => "Anywhere".into(),
@@ -84,10 +94,14 @@ impl Place {
             [self.bounds.low.x, self.bounds.high.x],
             ["the left edge", "the right edge"].map(String::from),
         );
-        // Engines differ in whether y goes up or down.
-        let ends = [self.bounds.low.y, self.bounds.high.y];
-        let y = axis("y", [area.low.y, area.high.y], ends, ends.map(|y| format!("the edge y = {}", Number(y))));
-        x.into_iter().chain(y).reduce(|x, y| format!("{x} and {y}")).unwrap_or("all over the world".into())
+        // Engines differ in which way the other axes go.
+        let others =
+            [("y", 1), ("z", 2)].into_iter().take(1 + usize::from(self.bounds.is_3d())).filter_map(|(name, place)| {
+                let [own, ends] =
+                    [area, self.bounds].map(|rect| [rect.low, rect.high].map(|corner| <[f64; 3]>::from(corner)[place]));
+                axis(name, own, ends, ends.map(|end| format!("the edge {name} = {}", Number(end))))
+            });
+        x.into_iter().chain(others).reduce(|all, one| format!("{all} and {one}")).unwrap_or("all over the world".into())
     }
 
     /// The roundest number that is as near as the place is known.

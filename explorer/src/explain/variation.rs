@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use crate::checks::{Violation, is_much_worse};
 use crate::engine::Interrupted;
-use crate::scenario::{Action, Point, Scenario};
+use crate::math::Vec2;
+use crate::scenario::{Action, Scenario};
 use crate::search::SearchSpace;
 use crate::shrink::{Example, Reproducer};
 
@@ -49,18 +50,23 @@ impl Variations<'_, '_> {
         scenario
     }
 
-    /// Moves every point of `action`, and keeps a goal inside the bounds. Says whether that changed the goal.
-    pub fn transform(
-        &self,
-        action: &mut Action,
-        place: impl Fn(Point) -> Point,
-        vector: impl Fn(Point) -> Point,
-    ) -> bool {
-        let (grain, bounds) = (self.space.grain, self.space.world().bounds);
+    /// Moves every point of `action` in the plan, on to the nearest storey, and keeps a goal inside the bounds. Says
+    /// whether that changed the goal.
+    pub fn transform(&self, action: &mut Action, place: impl Fn(Vec2) -> Vec2, vector: impl Fn(Vec2) -> Vec2) -> bool {
+        let (world_index, axes, grain) = (&self.space.config.world_index, self.space.axes, self.space.grain);
+        let spawn = self.example.scenario.events.iter().find_map(|event| match &event.action {
+            Action::Spawn { kind, name, .. } if name.as_ref() == action.body() => {
+                self.space.world().kinds.get_index_of(kind)
+            }
+            _ => None,
+        });
+        let (kind, bounds) = (spawn.unwrap_or(0), self.space.world().bounds);
         if let Some(point) = action.place_mut() {
-            *point = place(*point).snapped(grain);
+            let feet = world_index.feet_at(kind, *point);
+            *point = world_index.place(kind, place(Vec2::of(feet)), feet.z).snapped(grain);
         } else if let Some(point) = action.vector_mut() {
-            *point = vector(*point).snapped(grain);
+            let own = axes.to_rig(*point);
+            *point = axes.to_engine(vector(Vec2::of(own)).at_height(own.z)).snapped(grain);
         }
         let Action::Goto { to, .. } = action else { return false };
         std::mem::replace(to, bounds.nearest(*to)) != *to

@@ -13,8 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::obstacle::Obstacle;
 use super::terrain::Terrain;
-use crate::engine::Rect;
-use crate::scenario::Point;
+use crate::math::{Aabb2, Vec2};
 
 /// The weight of the heuristic, and how many obstacles may be looked at. Among thousands of pillars nearly every path
 /// is nearly the shortest, so after a short exact search it settles for one that is within the weight of it.
@@ -32,7 +31,7 @@ pub(crate) struct FreeSpace<'a> {
     /// How far it keeps from everything. Above zero, so that solids that touch leave no gap.
     pub gap: f64,
     /// Where it may turn.
-    pub area: Option<Rect>,
+    pub area: Option<Aabb2>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,14 +40,14 @@ pub(crate) enum Path {
     Found {
         length: f64,
         least: f64,
-        heading: Point,
+        heading: Vec2,
     },
     None,
     GivenUp,
 }
 
 impl Path {
-    pub fn straight(length: f64, heading: Point) -> Self {
+    pub fn straight(length: f64, heading: Vec2) -> Self {
         Self::Found { length, least: length, heading }
     }
 
@@ -63,27 +62,27 @@ impl Path {
 
 type Node = [u64; 2];
 
-fn node(point: Point) -> Node {
+fn node(point: Vec2) -> Node {
     [point.x, point.y].map(f64::to_bits)
 }
 
-fn point(node: &Node) -> Point {
+fn point(node: &Node) -> Vec2 {
     node.map(f64::from_bits).into()
 }
 
 impl<'a> FreeSpace<'a> {
     /// The obstacles within `reach` of `point`.
-    pub fn near(&self, point: Point, reach: f64) -> Vec<&'a Obstacle> {
+    pub fn near(&self, point: Vec2, reach: f64) -> Vec<&'a Obstacle> {
         let mut near: Vec<_> = self.bodies.iter().filter(|body| body.distance(point) < reach).collect();
         self.terrain.visit(point, reach, |solid| near.extend((solid.distance(point) < reach).then_some(solid)));
         near
     }
 
-    fn is_in_area(&self, point: Point) -> bool {
+    fn is_in_area(&self, point: Vec2) -> bool {
         self.area.is_none_or(|area| area.contains(point))
     }
 
-    pub fn is_free(&self, point: Point) -> bool {
+    pub fn is_free(&self, point: Vec2) -> bool {
         let edges = self.bodies.iter().filter(|body| body.is_edge());
         let nearest_edge = edges.min_by(|a, b| a.distance(point).total_cmp(&b.distance(point)));
         self.terrain.distance(point, self.gap) >= self.gap
@@ -92,16 +91,16 @@ impl<'a> FreeSpace<'a> {
     }
 
     /// For a line that starts on free ground.
-    pub fn is_clear(&self, from: Point, to: Point) -> bool {
+    pub fn is_clear(&self, from: Vec2, to: Vec2) -> bool {
         self.blockers(from, to).next().is_none()
     }
 
-    fn blockers(&self, from: Point, to: Point) -> impl Iterator<Item = &'a Obstacle> {
+    fn blockers(&self, from: Vec2, to: Vec2) -> impl Iterator<Item = &'a Obstacle> {
         let bodies = self.bodies.iter().filter(move |body| body.blocks(from, to, self.gap));
         bodies.chain(self.terrain.blockers(from, to, self.gap))
     }
 
-    fn first_blocker(&self, from: Point, to: Point) -> Option<&'a Obstacle> {
+    fn first_blocker(&self, from: Vec2, to: Vec2) -> Option<&'a Obstacle> {
         // A long line is cast a part at a time, since most are blocked soon.
         let (length, mut reach) = (from.distance(to), 8.0 * self.terrain.usual_reach);
         loop {
@@ -116,7 +115,7 @@ impl<'a> FreeSpace<'a> {
     }
 
     /// `point` if it is free. Otherwise free points within `farthest` of it, the nearest first.
-    pub fn free_points(&self, point: Point, farthest: f64) -> Vec<Point> {
+    pub fn free_points(&self, point: Vec2, farthest: f64) -> Vec<Vec2> {
         if self.is_free(point) {
             return vec![point];
         }
@@ -140,8 +139,8 @@ impl<'a> FreeSpace<'a> {
     }
 
     /// Of the free points, the nearest on each side of `point`: one beside a wall, and two in a gap.
-    pub fn sides(&self, point: Point, farthest: f64) -> Vec<Point> {
-        let mut sides: Vec<Point> = Vec::new();
+    pub fn sides(&self, point: Vec2, farthest: f64) -> Vec<Vec2> {
+        let mut sides: Vec<Vec2> = Vec::new();
         for at in self.free_points(point, farthest) {
             if sides.iter().all(|&side| {
                 (side - point).dot(at - point) < 0.0 && self.shortest(side, at, 1.6 * side.distance(at)) == Path::None
@@ -153,7 +152,7 @@ impl<'a> FreeSpace<'a> {
     }
 
     /// The shortest path between two free points, of those no longer than `longest`.
-    pub fn shortest(&self, from: Point, to: Point, longest: f64) -> Path {
+    pub fn shortest(&self, from: Vec2, to: Vec2, longest: f64) -> Path {
         if self.is_clear(from, to) && from.distance(to) <= longest {
             return Path::straight(from.distance(to), (to - from).unit());
         }
@@ -161,8 +160,8 @@ impl<'a> FreeSpace<'a> {
         paths.find(|path| *path != Path::GivenUp).unwrap_or(Path::GivenUp)
     }
 
-    fn search(&self, [from, to]: [Point; 2], longest: f64, (weight, max_steps): (f64, usize)) -> Path {
-        let (steps, is_near) = (Cell::new(0), |at: Point| from.distance(at) + at.distance(to) <= longest);
+    fn search(&self, [from, to]: [Vec2; 2], longest: f64, (weight, max_steps): (f64, usize)) -> Path {
+        let (steps, is_near) = (Cell::new(0), |at: Vec2| from.distance(at) + at.distance(to) <= longest);
         let approaches = [self.approaches(from), self.approaches(to)].concat();
         let successors = |own: &Node| {
             let own = point(own);
@@ -193,7 +192,7 @@ impl<'a> FreeSpace<'a> {
     }
 
     /// The obstacles that `point` is no further from than their waypoints are, which stand out by 2% of a curve's radius.
-    fn touched(&self, point: Point) -> impl Iterator<Item = &'a Obstacle> {
+    fn touched(&self, point: Vec2) -> impl Iterator<Item = &'a Obstacle> {
         let widest = self.bodies.iter().map(|body| body.radius).fold(self.terrain.widest_radius, f64::max);
         let near = self.near(point, 2.0 * self.gap + 0.03 * widest).into_iter();
         near.filter(move |obstacle| obstacle.distance(point) < 2.0 * self.gap + 0.03 * obstacle.radius)
@@ -201,7 +200,7 @@ impl<'a> FreeSpace<'a> {
 
     /// An end of a path that is that close to a curve sees only one waypoint, which may be in a wall. These points along
     /// its tangent see the others.
-    fn approaches(&self, point: Point) -> Vec<Point> {
+    fn approaches(&self, point: Vec2) -> Vec<Vec2> {
         let tangents = self
             .touched(point)
             .map(|obstacle| obstacle.project(point).normal.left() * (0.25 * (obstacle.radius + self.gap)));
@@ -209,15 +208,15 @@ impl<'a> FreeSpace<'a> {
         points.filter(|&at| self.is_in_area(at) && self.is_clear(point, at)).collect()
     }
 
-    fn successors(&self, from: Point, goal: Point, steps: &Cell<usize>) -> Vec<Point> {
+    fn successors(&self, from: Vec2, goal: Vec2, steps: &Cell<usize>) -> Vec<Vec2> {
         let Some(blocker) = self.first_blocker(from, goal) else { return vec![goal] };
         // A path may also have to go on round what it has just reached.
         let mut waiting = vec![blocker];
         waiting.extend(self.touched(from));
         // An end of the path may be outside the area, and the path must be able to get in from there.
-        let may_turn_at = |at: Point| {
+        let may_turn_at = |at: Vec2| {
             let is_on_the_way_in =
-                |area: Rect, end: Point| area.depth(at) >= area.depth(end) && at.distance(end) < 4.0 * self.gap;
+                |area: Aabb2, end: Vec2| area.depth(at) >= area.depth(end) && at.distance(end) < 4.0 * self.gap;
             self.area
                 .is_none_or(|area| area.contains(at) || is_on_the_way_in(area, from) || is_on_the_way_in(area, goal))
         };

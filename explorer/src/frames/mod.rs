@@ -1,24 +1,39 @@
 //! Makes sense of frames: who is who from one to the next, who is near whom, and what ground is
 //! walkable. It shares no code with any engine, so an engine's mistake cannot hide itself.
 
+mod backdrop;
 mod collider;
 mod crowds;
+mod footing;
 mod free_space;
+mod ground;
+mod ground_path;
+mod level;
+mod level_mesh;
 mod neighbours;
 mod obstacle;
 mod outline;
+mod pairs;
 mod scene;
 mod terrain;
 mod trace;
 mod track;
+mod walk;
+mod walkable;
 mod world_index;
 
-pub(crate) use collider::Collider;
+pub(crate) use backdrop::{Backdrop, FlatSolid};
+pub(crate) use collider::{Collider, Form};
+pub(crate) use footing::Footing;
 pub(crate) use free_space::{FreeSpace, Path};
+pub(crate) use ground::{DIRECTIONS, Ground, NodeId};
+pub(crate) use level::Level;
 pub(crate) use obstacle::{Obstacle, Projection};
 pub(crate) use outline::Outline;
-pub(crate) use scene::{Pair, Scene};
+pub(crate) use pairs::Pair;
+pub(crate) use scene::Scene;
 pub(crate) use terrain::Terrain;
 pub(crate) use trace::Trace;
 pub(crate) use track::{BadFrame, Track};
+pub(crate) use walkable::Walkable;
 pub(crate) use world_index::{LayerId, WorldIndex};

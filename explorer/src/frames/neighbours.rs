@@ -3,7 +3,7 @@
 use super::track::{BadFrame, Track};
 use super::world_index::WorldIndex;
 use crate::capacity::MAX_PAIRS;
-use crate::scenario::Point;
+use crate::math::Vec2;
 
 /// The list holds until some body has moved this many of its radii.
 const SKIN_RADII: f64 = 0.75;
@@ -14,7 +14,7 @@ const MAX_UNSORTED: usize = 24;
 #[derive(Clone, Copy)]
 struct Entry {
     row: i64,
-    at: Point,
+    at: Vec2,
     reach: f64,
     index: u32,
 }
@@ -94,8 +94,8 @@ pub(super) fn candidates(
 
 /// Repeats the bodies near each low edge beyond the high one.
 fn add_images(world_index: &WorldIndex, entries: &mut Vec<Entry>, range: f64) {
-    let (low, size) = (world_index.world.bounds.low, world_index.world.bounds.size());
-    for axis in [Point::new(1.0, 0.0), Point::new(0.0, 1.0)] {
+    let (low, size) = (world_index.bounds.low, world_index.bounds.size());
+    for axis in [Vec2::new(1.0, 0.0), Vec2::new(0.0, 1.0)] {
         let near_edge = entries.iter().filter(|entry| (entry.at - low).dot(axis) < range);
         let images: Vec<_> = near_edge.map(|entry| Entry { at: entry.at + axis * size.dot(axis), ..*entry }).collect();
         entries.extend(images);

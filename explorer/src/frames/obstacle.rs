@@ -4,18 +4,17 @@ use std::f64::consts::TAU;
 
 use itertools::Itertools;
 
-use crate::engine::Rect;
-use crate::scenario::Point;
+use crate::math::{Aabb2, Vec2};
 
 /// A path round a curve turns by at most this many radians at a time.
 const MAX_TURN: f64 = TAU / 16.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Obstacle {
-    pub ends: [Point; 2],
+    pub ends: [Vec2; 2],
     pub radius: f64,
     /// Of an outline's edge, whose solid is on its left: the directions of the edges before and after it.
-    adjacent: Option<[Point; 2]>,
+    adjacent: Option<[Vec2; 2]>,
 }
 
 /// The point of a surface that is nearest to another.
@@ -24,14 +23,14 @@ pub(crate) struct Projection {
     /// Negative behind the surface.
     pub distance: f64,
     /// Toward open ground.
-    pub normal: Point,
+    pub normal: Vec2,
 }
 
 /// A point that a path round an obstacle may turn on.
 #[derive(Clone, Copy)]
 pub(super) struct Waypoint {
-    pub at: Point,
-    normal: Point,
+    pub at: Vec2,
+    normal: Vec2,
     /// The sine of half the turn, and the distance to the next waypoint.
     half_sine: f64,
     spacing: f64,
@@ -39,25 +38,27 @@ pub(super) struct Waypoint {
 
 impl Waypoint {
     /// Whether a taut path from `from` could turn on it.
-    pub fn is_tangent(&self, from: Point) -> bool {
+    pub fn is_tangent(&self, from: Vec2) -> bool {
         let (line, distance) = (self.at - from, self.at.distance(from));
         line.dot(self.normal).abs() <= 1.001 * self.half_sine * distance || distance <= 1.5 * self.spacing
     }
 }
 
 impl Obstacle {
-    pub fn disc(centre: Point, radius: f64) -> Self {
+    pub fn disc(centre: Vec2, radius: f64) -> Self {
         Self { ends: [centre; 2], radius, adjacent: None }
     }
 
-    pub fn wall(ends: [Point; 2]) -> Self {
+    pub fn wall(ends: [Vec2; 2]) -> Self {
         Self { ends, radius: 0.0, adjacent: None }
     }
 
     /// The edges of a ring that has its solid on the left.
-    pub fn ring(corners: &[Point]) -> impl Iterator<Item = Self> {
-        corners.iter().copied().circular_tuple_windows().map(|(before, a, b, after): (Point, Point, Point, Point)| {
-            Self { ends: [a, b], radius: 0.0, adjacent: Some([(a - before).unit(), (after - b).unit()]) }
+    pub fn ring(corners: &[Vec2]) -> impl Iterator<Item = Self> {
+        corners.iter().copied().circular_tuple_windows().map(|(before, a, b, after): (Vec2, Vec2, Vec2, Vec2)| Self {
+            ends: [a, b],
+            radius: 0.0,
+            adjacent: Some([(a - before).unit(), (after - b).unit()]),
         })
     }
 
@@ -65,18 +66,18 @@ impl Obstacle {
         self.adjacent.is_some()
     }
 
-    pub fn extent(&self) -> Rect {
-        Rect::new(self.ends[0], self.ends[1]).grown(self.radius)
+    pub fn extent(&self) -> Aabb2 {
+        Aabb2::new(self.ends[0], self.ends[1]).grown(self.radius)
     }
 
     /// The distance from its surface, on either side of an edge.
     #[inline]
-    pub fn distance(&self, point: Point) -> f64 {
+    pub fn distance(&self, point: Vec2) -> f64 {
         point.distance(point.onto(self.ends[0], self.ends[1])) - self.radius
     }
 
     /// For an edge, the sign is right only if it is the nearest of its outline.
-    pub fn project(&self, point: Point) -> Projection {
+    pub fn project(&self, point: Vec2) -> Projection {
         let ([a, b], along) = (self.ends, (self.ends[1] - self.ends[0]).unit());
         let foot = point.onto(a, b);
         let (offset, distance) = (point - foot, point.distance(foot));
@@ -84,7 +85,7 @@ impl Obstacle {
         let outward = -match self.adjacent {
             Some([before, _]) if is_at_end[0] => along + before,
             Some([_, after]) if is_at_end[1] => along + after,
-            _ if a == b => Point::new(0.0, 1.0),
+            _ if a == b => Vec2::new(0.0, 1.0),
             _ => along,
         }
         .left();
@@ -99,20 +100,20 @@ impl Obstacle {
     }
 
     /// The same for the whole line through an edge, which in a corner may differ.
-    pub(super) fn project_on_line(&self, point: Point) -> Option<Projection> {
+    pub(super) fn project_on_line(&self, point: Vec2) -> Option<Projection> {
         let normal = -(self.ends[1] - self.ends[0]).unit().left();
         self.is_edge().then(|| Projection { distance: (point - self.ends[0]).dot(normal), normal })
     }
 
     /// Whether the line from `from` to `to` crosses it or comes within `gap` of it.
     #[inline]
-    pub fn blocks(&self, from: Point, to: Point, gap: f64) -> bool {
+    pub fn blocks(&self, from: Vec2, to: Vec2, gap: f64) -> bool {
         let ([a, b], reach) = (self.ends, self.radius + gap);
-        let is_close = |point: Point, a, b| {
+        let is_close = |point: Vec2, a, b| {
             let offset = point - point.onto(a, b);
             offset.dot(offset) < reach * reach
         };
-        let straddles = |a: Point, b: Point, c: Point, d: Point| (b - a).cross(c - a) * (b - a).cross(d - a) < 0.0;
+        let straddles = |a: Vec2, b: Vec2, c: Vec2, d: Vec2| (b - a).cross(c - a) * (b - a).cross(d - a) < 0.0;
         is_close(a, from, to)
             || a != b
                 && (straddles(a, b, from, to) && straddles(from, to, a, b)
@@ -129,7 +130,7 @@ impl Obstacle {
                 let [before, after] = if end == 0 { [adjacent[0], along] } else { [along, adjacent[1]] };
                 (before, before.cross(after).atan2(before.dot(after)))
             }
-            None if along == Point::ZERO => (Point::new(1.0, 0.0), if end == 0 { TAU } else { 0.0 }),
+            None if along == Vec2::ZERO => (Vec2::new(1.0, 0.0), if end == 0 { TAU } else { 0.0 }),
             None => (if end == 0 { -along } else { along }, TAU / 2.0),
         };
         // Where the gap is slight, a sharp corner loses nothing.

@@ -2,21 +2,14 @@
 
 use std::mem::take;
 
+use super::footing::Footing;
 use super::neighbours;
+use super::pairs::Pair;
 use super::track::{BadFrame, Pose, Track};
 use super::world_index::{LayerId, WorldIndex};
 use crate::capacity::MAX_BODIES;
 use crate::engine::{Applied, Body, Frame, State};
-use crate::scenario::Point;
-
-/// Two neighbours, not both fixed.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Pair {
-    pub bodies: [u32; 2],
-    /// The square of their distance over the distance at which they touch, and that distance.
-    pub ratio_squared: f64,
-    pub contact_distance: f64,
-}
+use crate::math::Vec2;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scene {
@@ -36,16 +29,9 @@ pub(crate) struct Scene {
     /// The longest step of any body, in its own radii, and that of any driven body, in the world's units.
     pub longest_step_radii: f64,
     pub longest_driven_step: f64,
-    candidates: Vec<[u32; 2]>,
+    pub(super) candidates: Vec<[u32; 2]>,
     /// For each track, its place in the last frame's list.
     places: Vec<u32>,
-}
-
-/// Long boxes may all but touch while they are far from touching along the line between their centres.
-fn box_contact(world_index: &WorldIndex, [a, b]: [&Track; 2], line: Point) -> (f64, bool) {
-    let range = (world_index.neighbour_share - 1.0) * (a.now.radius + b.now.radius) + a.now.speed + b.now.speed;
-    let (own, other) = (a.collider(world_index, Point::ZERO), b.collider(world_index, line));
-    (own.contact_distance(&other), own.distance(&other) < range)
 }
 
 impl Scene {
@@ -67,7 +53,6 @@ impl Scene {
         let mut list_is_stale = self.origins.is_some();
         for (index, (track, &place)) in self.tracks.iter_mut().zip(&self.places).enumerate() {
             let body = &frame.bodies[place as usize];
-            track.step = world_index.world.between(track.now.at, body.at);
             track.was = track.now;
             track.has_event = false;
             track.is_crowded = false;
@@ -75,13 +60,15 @@ impl Scene {
             let old_angle = std::mem::replace(&mut track.angle, body.angle.unwrap_or(0.0));
             track.now = Pose::new(body, &world_index.kinds[track.kind], world_index);
             let now = &track.now;
-            if !(body.at + body.goal.unwrap_or_default() + Point::new(track.angle, 0.0)).is_finite() {
+            track.step = world_index.world.between(track.was.at, now.at);
+            track.rise = now.height - track.was.height;
+            if !(now.at + now.goal.unwrap_or_default() + Vec2::new(track.angle, now.height)).is_finite() {
                 return Err(BadFrame::NotANumber(Box::new(body.clone())));
             } else if !(now.radius > 0.0 && now.speed >= 0.0) {
                 return Err(BadFrame::Malformed(format!("body {}: its radius or speed is out of range", body.id)));
             }
             track.is_new = self.origins.as_ref().is_some_and(|origins| origins[index].is_none());
-            track.step_length = if track.step == Point::ZERO { 0.0 } else { track.step.length() };
+            track.step_length = if track.step == Vec2::ZERO { 0.0 } else { track.step.length() };
             if let Some(layer) = body.layer.as_ref().filter(|_| track.is_new || now.layer != track.was.layer) {
                 let undeclared = |error| BadFrame::Undeclared(format!("body {}: {error}", body.id));
                 world_index.check_layer(layer).map_err(undeclared)?;
@@ -90,18 +77,25 @@ impl Scene {
                 self.longest_step_radii = track.step_length / now.radius;
             }
             if track.is_fixed {
-                let has_moved = track.step_length > 0.0 || track.angle != old_angle;
+                let has_moved = track.step_length > 0.0 || track.rise != 0.0 || track.angle != old_angle;
                 self.fixed_changed |=
                     track.is_new || has_moved || (track.was.state == State::Ghost) != (now.state == State::Ghost);
                 self.longest_driven_step = self.longest_driven_step.max(track.step_length.min(now.speed));
             }
-            track.is_finished |= world_index.fatal_regions.iter().any(|region| region.contains(now.at));
-            let (drift, skin) = (body.at - track.listed_at, track.skin());
+            let (drift, skin) = (now.at - track.listed_at, track.skin());
             list_is_stale |= drift.dot(drift) > skin * skin || now.layer != track.was.layer;
             list_is_stale |= now.radius != track.was.radius || track.reach(world_index) > track.listed_reach;
         }
+        if world_index.axes.has_height() {
+            self.place_on_level(world_index, frame)?;
+        }
+        if !world_index.fatal_regions.is_empty() {
+            for track in &mut self.tracks {
+                track.is_finished |= world_index.fatal_regions.iter().any(|&region| track.has_met(world_index, region));
+            }
+        }
         if self.had_event {
-            self.note_events(frame);
+            self.note_events(world_index, frame);
         }
         if list_is_stale {
             for track in &mut self.tracks {
@@ -111,25 +105,51 @@ impl Scene {
             neighbours::candidates(world_index, &self.tracks, &mut self.candidates)?;
         }
         self.find_pairs(world_index);
+        if world_index.axes.has_height() {
+            for track in self.tracks.iter_mut().filter(|track| !track.is_fixed) {
+                track.has_fallen_out |= track.is_falling_out(world_index);
+            }
+        }
         Ok(())
     }
 
-    fn note_events(&mut self, frame: &Frame) {
+    fn place_on_level(&mut self, world_index: &WorldIndex, frame: &Frame) -> Result<(), BadFrame> {
+        for (track, &place) in self.tracks.iter_mut().zip(&self.places) {
+            track.is_finished |= track.has_fallen_out;
+            if let Some(goal) = frame.bodies[place as usize].goal {
+                track.goal_height = world_index.axes.to_rig(goal).z + world_index.kinds[track.kind].origin_depth;
+                if let Some(misfit) = world_index.axes.misfit(goal) {
+                    return Err(BadFrame::Undeclared(format!("body {}: its goal {misfit}", track.id)));
+                }
+            }
+            if let Some(level) = world_index.level(track.now.layer).filter(|_| !track.is_fixed && !track.is_finished) {
+                track.now.footing = track.footing_on(level, world_index);
+            }
+        }
+        Ok(())
+    }
+
+    fn note_events(&mut self, world_index: &WorldIndex, frame: &Frame) {
         // A frame does not say which of its events were refused, unless they all were.
         let is_any_taken = frame.refused.len() < frame.events.len();
         let mut targets = rustc_hash::FxHashMap::default();
         for (body, event) in frame.events.iter().filter_map(|event| Some((event.body()?, event))) {
             let (steered, push_length) = targets.entry(body).or_insert((None, 0.0));
-            *steered = event.steering().filter(|_| is_any_taken).or(*steered);
+            *steered = event
+                .steering()
+                .filter(|_| is_any_taken)
+                .map(|toward| world_index.axes.plan(toward).unit())
+                .or(*steered);
             *push_length += event.push_length();
         }
         let has_spawn = frame.events.iter().any(Applied::is_spawn);
         for track in &mut self.tracks {
-            track.was_spawned |= track.is_new && has_spawn;
+            track.is_displaced |= track.is_new && has_spawn && !track.is_in_spawn_area(world_index);
             if let Some(&(steered, push_length)) = track.name.as_deref().and_then(|name| targets.get(name)) {
                 track.has_event = true;
                 track.steered = steered.unwrap_or(track.steered);
                 track.push_length = push_length;
+                track.is_displaced |= push_length > 0.0;
                 self.last_acted_on = Some(track.id).filter(|_| !track.is_fixed).or(self.last_acted_on);
             }
         }
@@ -173,43 +193,14 @@ impl Scene {
         Ok(())
     }
 
-    fn find_pairs(&mut self, world_index: &WorldIndex) {
-        match world_index.has_boxes {
-            true => self.find_pairs_by(world_index, |a, b, line| box_contact(world_index, [a, b], line)),
-            false => self.find_pairs_by(world_index, |a, b, _| (a.now.radius + b.now.radius, false)),
-        }
-    }
-
-    /// `contact` gives the contact distance of two bodies, and whether they are near whatever that says.
-    #[inline]
-    fn find_pairs_by(&mut self, world_index: &WorldIndex, contact: impl Fn(&Track, &Track, Point) -> (f64, bool)) {
-        let avoidance_squared = world_index.avoidance * world_index.avoidance;
-        self.pairs.clear();
-        for &bodies in &self.candidates {
-            let Ok([a, b]) = self.tracks.get_disjoint_mut(bodies.map(|index| index as usize)) else { continue };
-            let line = world_index.world.between(a.now.at, b.now.at);
-            let (contact_distance, is_near) = contact(a, b, line);
-            let range = world_index.neighbour_share * contact_distance + a.now.speed + b.now.speed;
-            if (line.dot(line) < range * range || line.dot(line) < avoidance_squared || is_near)
-                && !(a.is_finished | b.is_finished)
-            {
-                let ratio_squared = line.dot(line) / (contact_distance * contact_distance);
-                self.pairs.push(Pair { bodies, ratio_squared, contact_distance });
-                for (pose, other_is_fixed) in [(&mut a.now, b.is_fixed), (&mut b.now, a.is_fixed)] {
-                    pose.has_fixed_neighbour |= other_is_fixed;
-                    pose.mobile_neighbours = pose.mobile_neighbours.saturating_add((!other_is_fixed).into());
-                }
-            }
-        }
-    }
-
     /// Whether `frame` has the bodies as this has them, with positions within `slack`.
     pub fn shows(&self, world_index: &WorldIndex, frame: &Frame, slack: f64) -> bool {
         let is_there = |body: &Body| {
             self.track(body.id).is_some_and(|track| {
                 let pose = Pose::new(body, &world_index.kinds[track.kind], world_index);
-                pose.at.distance(track.now.at) <= slack
-                    && (slack > 0.0 || pose == Pose { mobile_neighbours: 0, has_fixed_neighbour: false, ..track.now })
+                let plain =
+                    Pose { mobile_neighbours: 0, has_fixed_neighbour: false, footing: Footing::Ground, ..track.now };
+                pose.centre().distance(plain.centre()) <= slack && (slack > 0.0 || pose == plain)
             })
         };
         frame.bodies.len() == self.tracks.len() && frame.bodies.iter().all(is_there)
@@ -233,6 +224,10 @@ impl Scene {
     /// The mobile body that an event last acted on, or else the newest.
     pub fn last_acted_on(&self) -> Option<&Track> {
         self.last_acted_on.and_then(|id| self.track(id)).or_else(|| self.tracks.iter().rfind(|track| !track.is_fixed))
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Track> {
+        self.tracks.iter().find(|track| track.name.as_deref() == Some(name))
     }
 
     pub fn track(&self, id: i64) -> Option<&Track> {

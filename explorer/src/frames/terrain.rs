@@ -9,8 +9,8 @@ use rstar::{AABB, Envelope, PointDistance, RTree, RTreeObject, SelectionFunction
 
 use super::obstacle::{Obstacle, Projection};
 use super::outline::Outline;
-use crate::engine::{Rect, Shape, Solid, World};
-use crate::scenario::Point;
+use crate::engine::{Shape, Solid, World};
+use crate::math::{Aabb2, Vec2};
 
 /// A terrain with no more obstacles than this is scanned whole.
 const MAX_SCANNED: usize = 24;
@@ -43,21 +43,21 @@ impl PointDistance for Obstacle {
     }
 }
 
-fn envelope(area: Rect) -> AABB<[f64; 2]> {
+fn envelope(area: Aabb2) -> AABB<[f64; 2]> {
     AABB::from_corners(area.low.into(), area.high.into())
 }
 
 /// Selects what may be within a gap of a line. A long slanting line has a large box, and passes through little of it.
 struct Corridor {
     area: AABB<[f64; 2]>,
-    from: Point,
-    across: Point,
+    from: Vec2,
+    across: Vec2,
     gap: f64,
 }
 
 impl SelectionFunction<Obstacle> for Corridor {
     fn should_unpack_parent(&self, node: &AABB<[f64; 2]>) -> bool {
-        let rect = Rect::new(node.lower().into(), node.upper().into());
+        let rect = Aabb2::new(node.lower().into(), node.upper().into());
         let half_width = (self.across.x.abs() * rect.size().x + self.across.y.abs() * rect.size().y) / 2.0;
         self.area.intersects(node)
             && (rect.centre() - self.from).dot(self.across).abs() <= half_width + 1.001 * self.gap
@@ -67,10 +67,10 @@ impl SelectionFunction<Obstacle> for Corridor {
 impl Terrain {
     /// A wrapping world gets its solids nine times over.
     pub fn new(world: &World, solids: &[&Solid]) -> Self {
-        let (size, laps) = (world.bounds.size(), if world.wrap { &[0.0, -1.0, 1.0][..] } else { &[0.0] });
+        let (size, laps) = (world.bounds.xy().size(), if world.wrap { &[0.0, -1.0, 1.0][..] } else { &[0.0] });
         let (mut polygons, mut others) = (Vec::<Vec<Ring>>::new(), Vec::new());
         for (x, y, solid) in iproduct!(laps, laps, solids) {
-            let shift = Point::new(size.x * x, size.y * y);
+            let shift = Vec2::new(size.x * x, size.y * y);
             let ring = |outline: Outline| outline.corners.iter().map(|&corner| (corner + shift).into()).collect();
             let (outer, rings) = (Outline::new(&solid.shape), Outline::all_of(solid).map(ring).collect::<Vec<Ring>>());
             let parts = match solid.shape {
@@ -88,7 +88,7 @@ impl Terrain {
         }
         let mut edges = Vec::new();
         for ring in polygons.simplify_shape_as::<i64>(FillRule::NonZero).into_iter().flatten() {
-            edges.extend(Obstacle::ring(&ring.into_iter().map(Point::from).collect::<Vec<_>>()));
+            edges.extend(Obstacle::ring(&ring.into_iter().map(Vec2::from).collect::<Vec<_>>()));
         }
         let few_edges = if edges.len() <= MAX_SCANNED { edges.clone() } else { Vec::new() };
         let widest_radius = others.iter().map(|other| other.radius).fold(0.0, f64::max);
@@ -106,10 +106,14 @@ impl Terrain {
         self.edges.size() + self.others.size()
     }
 
+    pub fn obstacles(&self) -> impl Iterator<Item = &Obstacle> {
+        self.edges.iter().chain(&self.others)
+    }
+
     /// Shows `visit` the obstacles whose boxes are within `reach` of `point`.
     #[inline]
-    pub fn visit<'a>(&'a self, point: Point, reach: f64, mut visit: impl FnMut(&'a Obstacle)) {
-        let area = envelope(Rect::new(point, point).grown(reach));
+    pub fn visit<'a>(&'a self, point: Vec2, reach: f64, mut visit: impl FnMut(&'a Obstacle)) {
+        let area = envelope(Aabb2::new(point, point).grown(reach));
         for tree in [&self.edges, &self.others].into_iter().filter(|tree| tree.size() > 0) {
             let _ = tree.locate_in_envelope_intersecting_int(&area, |obstacle| {
                 visit(obstacle);
@@ -119,8 +123,8 @@ impl Terrain {
     }
 
     /// The obstacles that the line from `from` to `to` crosses or comes within `gap` of.
-    pub(super) fn blockers(&self, from: Point, to: Point, gap: f64) -> impl Iterator<Item = &Obstacle> {
-        let (area, across) = (envelope(Rect::new(from, to).grown(gap)), (to - from).unit().left());
+    pub(super) fn blockers(&self, from: Vec2, to: Vec2, gap: f64) -> impl Iterator<Item = &Obstacle> {
+        let (area, across) = (envelope(Aabb2::new(from, to).grown(gap)), (to - from).unit().left());
         let trees = [&self.edges, &self.others].into_iter().filter(|tree| tree.size() > 0);
         let near =
             trees.flat_map(move |tree| tree.locate_with_selection_function(Corridor { area, from, across, gap }));
@@ -128,7 +132,7 @@ impl Terrain {
     }
 
     /// The nearest surface. Inside solids it is the one that `point` is deepest behind.
-    pub fn project(&self, point: Point) -> Option<Projection> {
+    pub fn project(&self, point: Vec2) -> Option<Projection> {
         let squared = |edge: &Obstacle| {
             let offset = point - point.onto(edge.ends[0], edge.ends[1]);
             offset.dot(offset)
@@ -146,23 +150,24 @@ impl Terrain {
 
     /// The tree's own search for a nearest neighbour is several times slower than a scan of a small box.
     #[inline]
-    fn nearest_in<'a>(&self, tree: &'a RTree<Obstacle>, point: Point) -> Option<&'a Obstacle> {
+    fn nearest_in<'a>(&self, tree: &'a RTree<Obstacle>, point: Vec2) -> Option<&'a Obstacle> {
         let reach = (tree.size() > 0).then_some(self.usual_reach)?;
         let (mut least, mut nearest) = (reach, None);
-        let _ = tree.locate_in_envelope_intersecting_int(&envelope(Rect::new(point, point).grown(reach)), |obstacle| {
-            if let distance = obstacle.distance(point)
-                && distance < least
-            {
-                least = distance;
-                nearest = Some(obstacle);
-            }
-            ControlFlow::<()>::Continue(())
-        });
+        let _ =
+            tree.locate_in_envelope_intersecting_int(&envelope(Aabb2::new(point, point).grown(reach)), |obstacle| {
+                if let distance = obstacle.distance(point)
+                    && distance < least
+                {
+                    least = distance;
+                    nearest = Some(obstacle);
+                }
+                ControlFlow::<()>::Continue(())
+            });
         nearest.or_else(|| tree.nearest_neighbor(&point.into()))
     }
 
     /// The distance from `point` to the nearest solid, up to `farthest`. It is negative in a solid.
-    pub fn distance(&self, point: Point, farthest: f64) -> f64 {
+    pub fn distance(&self, point: Vec2, farthest: f64) -> f64 {
         self.project(point).map_or(farthest, |nearest| nearest.distance.min(farthest))
     }
 }

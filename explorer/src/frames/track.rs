@@ -1,16 +1,23 @@
 //! One body, in this frame and the last.
 
 use super::collider::Collider;
+use super::footing::Footing;
 use super::world_index::{KindInfo, LayerId, WorldIndex};
-use crate::engine::{Body, State};
+use crate::engine::{Body, Rect, State};
+use crate::math::Vec2;
+use crate::math::Vec3;
+use crate::scenario::Name;
+use crate::scenario::Point;
 use crate::scenario::name::resolve;
-use crate::scenario::{Name, Point};
 
 /// A body in one frame, with its kind's parameters filled in.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Pose {
-    pub at: Point,
-    pub goal: Option<Point>,
+    pub at: Vec2,
+    /// Of its centre.
+    pub height: f64,
+    pub footing: Footing,
+    pub goal: Option<Vec2>,
     pub radius: f64,
     pub speed: f64,
     pub layer: LayerId,
@@ -24,9 +31,12 @@ pub(crate) struct Track {
     pub now: Pose,
     /// The same as `now` for a new body.
     pub was: Pose,
-    /// From `was` to `now`, and the length of that.
-    pub step: Point,
+    /// From `was` to `now` in the plan, the length of that, and the change in height.
+    pub step: Vec2,
     pub step_length: f64,
+    pub rise: f64,
+    /// Of its centre at its goal.
+    pub goal_height: f64,
     pub angle: f64,
     pub id: i64,
     pub kind: usize,
@@ -34,8 +44,9 @@ pub(crate) struct Track {
     /// It is an obstacle to the others: it has no speed, or is driven.
     pub is_fixed: bool,
     pub is_new: bool,
-    /// It has been in a `fatal` region.
+    /// It has been in a `fatal` region, or had fallen out of the world by the frame before.
     pub is_finished: bool,
+    pub has_fallen_out: bool,
     /// It is in a crowd that is over the limit.
     pub is_crowded: bool,
     /// The first frame that it was in.
@@ -43,14 +54,14 @@ pub(crate) struct Track {
     /// An event of this step acted on it.
     pub has_event: bool,
     /// The unit vector that it was last steered in. Zero if it never was, or was let go.
-    pub steered: Point,
+    pub steered: Vec2,
     /// The length of the pushes that events of this step gave it.
     pub push_length: f64,
-    /// An event spawned it.
-    pub was_spawned: bool,
+    /// The scenario put it or threw it where a player might not get, so where it goes says nothing of the level.
+    pub is_displaced: bool,
     pub name: Option<Name>,
     /// Its place and reach when the candidate pairs were listed.
-    pub(super) listed_at: Point,
+    pub(super) listed_at: Vec2,
     pub(super) listed_reach: f64,
 }
 
@@ -71,9 +82,12 @@ pub(crate) enum BadFrame {
 impl Pose {
     #[inline]
     pub(super) fn new(body: &Body, kind: &KindInfo, world_index: &WorldIndex) -> Self {
+        let at = world_index.axes.to_rig(body.at);
         Self {
-            at: body.at,
-            goal: body.goal,
+            at: Vec2::of(at),
+            height: at.z + kind.origin_depth,
+            footing: Footing::Ground,
+            goal: body.goal.map(|goal| world_index.axes.plan(goal)),
             radius: body.radius.unwrap_or(kind.radius),
             speed: body.speed.unwrap_or(kind.speed),
             layer: body.layer.as_ref().map_or(kind.layer, |layer| world_index.layer(layer)),
@@ -81,6 +95,11 @@ impl Pose {
             mobile_neighbours: 0,
             has_fixed_neighbour: false,
         }
+    }
+
+    #[inline]
+    pub fn centre(&self) -> Vec3 {
+        self.at.at_height(self.height)
     }
 
     #[inline]
@@ -97,11 +116,14 @@ impl Track {
             let kind = kind.map_err(|error| BadFrame::Undeclared(format!("body {}: {error}", body.id)))?;
             return Self::new(&Body { kind: kind.into(), ..body.clone() }, world_index, tick);
         };
+        if let Some(misfit) = world_index.axes.misfit(body.at) {
+            return Err(BadFrame::Undeclared(format!("body {}: its position {misfit}", body.id)));
+        }
         let now = Pose::new(body, &world_index.kinds[kind], world_index);
         Ok(Self {
             now,
             was: now,
-            step: Point::ZERO,
+            step: Vec2::ZERO,
             step_length: 0.0,
             angle: 0.0,
             id: body.id,
@@ -113,11 +135,14 @@ impl Track {
             is_crowded: false,
             first_tick: tick,
             has_event: false,
-            steered: Point::ZERO,
+            steered: Vec2::ZERO,
             push_length: 0.0,
-            was_spawned: false,
+            is_displaced: false,
+            has_fallen_out: false,
+            rise: 0.0,
+            goal_height: 0.0,
             name: body.name.clone(),
-            listed_at: Point::ZERO,
+            listed_at: Vec2::ZERO,
             listed_reach: 0.0,
         })
     }
@@ -139,11 +164,37 @@ impl Track {
         self.was.state == State::Forced || self.now.state == State::Forced
     }
 
-    /// Its shape, were its centre at `at`.
+    /// Its shape, were it at `at` in the plan.
     #[inline]
-    pub fn collider(&self, world_index: &WorldIndex, at: Point) -> Collider {
-        let (kind, radius) = (&world_index.kinds[self.kind], self.now.radius);
-        let half_extents = kind.half_extents.map(|half| half * (radius / kind.radius));
-        Collider { at, angle: self.angle, radius, half_extents }
+    pub fn collider(&self, world_index: &WorldIndex, at: Vec2) -> Collider {
+        let kind = &world_index.kinds[self.kind];
+        let (rotation, half) = (world_index.axes.rotation(self.angle), kind.half * (self.now.radius / kind.radius));
+        Collider { centre: at.at_height(self.now.height), rotation, half, form: kind.form }
+    }
+
+    #[inline]
+    pub fn feet(&self, world_index: &WorldIndex) -> Vec3 {
+        self.now.at.at_height(self.now.height - world_index.kinds[self.kind].profile.height / 2.0)
+    }
+
+    /// The position that its engine would give, were its centre at `centre`.
+    pub fn point_at(&self, world_index: &WorldIndex, centre: Vec3) -> Point {
+        world_index.axes.to_engine(centre - Vec3::Z * world_index.kinds[self.kind].origin_depth)
+    }
+
+    pub fn point(&self, world_index: &WorldIndex) -> Point {
+        self.point_at(world_index, self.now.centre())
+    }
+
+    /// Whether its centre is in `region`, or fell or rose through it in this step.
+    pub fn has_met(&self, world_index: &WorldIndex, region: Rect) -> bool {
+        let (axes, [was, now]) = (world_index.axes, [self.was.height, self.now.height]);
+        let height = axes.to_rig(region.centre()).z.clamp(was.min(now), was.max(now));
+        region.contains(axes.to_engine(self.now.at.at_height(height)))
+    }
+
+    pub(super) fn is_in_spawn_area(&self, world_index: &WorldIndex) -> bool {
+        let slack = self.now.radius + self.now.speed + world_index.kinds[self.kind].profile.height;
+        world_index.world.spawn_areas_of(self.team).any(|area| area.grown(slack).contains(self.point(world_index)))
     }
 }

@@ -12,11 +12,11 @@ use super::standing::Standing;
 use super::templates::render;
 use super::trend::Trend;
 use super::verdict::{Evidence, Grade, Verdict};
-use super::words::replay_command;
+use super::words::{coverage_lines, replay_command};
 use crate::checks::{Invariant, Tallies, Tally, add_up};
 use crate::engine::Subject;
 use crate::scenario::Name;
-use crate::store::{Canary, Finding, FuzzRun, Record, Status, TreeHead, VERSION, last_with_shards};
+use crate::store::{Canary, Finding, FuzzRun, Record, Status, TreeHead, VERSION, WorldRun, last_with_shards};
 
 #[derive(Serialize)]
 pub(crate) struct Overview {
@@ -56,6 +56,8 @@ pub(super) struct WorldColumn {
     tree: Option<String>,
     /// The share of the walkable ground that was reached.
     reached_percent: Option<f64>,
+    /// What was covered of a level, in words. Of several shards, the one that reached the most.
+    coverage: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -168,6 +170,9 @@ impl WorldColumn {
             column.ticks += world.ticks;
             add_up(&mut tallies, world.invariants.clone());
         }
+        let worlds = shards.iter().flat_map(|record| &record.worlds).filter(|world| world.engine.key() == key);
+        let share = |world: &WorldRun| world.ground.as_ref().map_or(0.0, |ground| ground.reached_share());
+        column.coverage = worlds.max_by(|a, b| share(a).total_cmp(&share(b))).map(coverage_lines).unwrap_or_default();
         let open =
             cards.iter().enumerate().filter(|(_, card)| card.status != Status::Fixed && card.engine.key() == key);
         let open = open.flat_map(|(place, card)| card.invariants.iter().map(move |name| (name.clone(), place)));

@@ -33,12 +33,12 @@ struct ViewerData<'a> {
 impl ViewerPage {
     pub fn of_finding(path: &Path, finding: &Finding, recording: Recording) -> Result<Self> {
         let subject = Some(&finding.violation.invariant);
-        let cameras = recording
+        let recorders = recording
             .traces()?
             .into_iter()
             .flatten()
             .map(|trace| TraceRecorder::of_trace(trace, &finding.limits, subject));
-        let mut traces: Vec<_> = cameras.map(|recorder| Ok(recorder?.trace)).collect::<Result<_>>()?;
+        let mut traces: Vec<_> = recorders.map(|recorder| Ok(recorder?.finish())).collect::<Result<_>>()?;
         if let Some(second) = traces.get_mut(1).filter(|_| finding.violation.is(Invariant::Mirror)) {
             second.mirror();
         }
@@ -63,8 +63,8 @@ impl ViewerPage {
             .collect();
         Self {
             title: file_stem(path),
-            traces: vec![recorder.trace],
-            violations: recorder.violations,
+            violations: recorder.violations.clone(),
+            traces: vec![recorder.finish()],
             finding: None,
             commands,
         }

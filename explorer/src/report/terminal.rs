@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::standing::Standing;
-use super::words::{counted, grouped};
+use super::words::{counted, coverage_lines, grouped};
 use crate::checks::{Tallies, Tally};
 use crate::scenario::Name;
 use crate::store::{Finding, Record, Status, WorldRun};
@@ -38,6 +38,9 @@ pub(crate) fn world_summary(world: &WorldRun, findings: &[(PathBuf, Finding)]) -
     let mut text = format!("{label}: {edges} edges and {ticks} ticks in {:.1} s", world.seconds);
     if !world.invariants.is_empty() {
         text += &format!("\n{}", standings(&world.invariants, statuses));
+    }
+    for line in coverage_lines(world) {
+        text += &format!("\n  {line}");
     }
     if world.is_mostly_idle() {
         let percent = 100 * world.idle_events / world.events;

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use crate::store::Finding;
+use itertools::Itertools;
+
+use crate::scenario::number::Number;
+use crate::store::{Finding, WorldRun};
 
 /// An engine's text with nothing in it that a terminal would obey.
 pub(crate) fn printable(text: &str) -> String {
@@ -49,4 +52,30 @@ pub(crate) fn finding_summary(finding: &Finding) -> String {
         (finding.status.name(), &finding.violation.invariant, &finding.violation.message);
     let explanation = finding.explanation.as_ref().map_or(String::new(), |explanation| format!("\n  {explanation}"));
     format!("{status} {invariant}, {}: {message}{explanation}", counted(finding.scenario.events.len(), "event"))
+}
+
+/// What a search of a level covered, a line for each thing to say.
+pub(super) fn coverage_lines(world: &WorldRun) -> Vec<String> {
+    // Rounded down, so that 100% means all.
+    let percent = |share: f64| format!("{}%", (1000.0 * share + 1e-6).floor() / 10.0);
+    let mut lines = Vec::new();
+    if let Some(ground) = &world.ground {
+        let storeys = ground.storeys.iter().filter(|_| ground.storeys.len() > 1).map(|storey| {
+            let heights = storey.heights.iter().dedup().map(|&height| Number(height)).join(" to ");
+            format!("{} at height {heights}", percent(storey.reached / storey.area))
+        });
+        let storeys =
+            Some(storeys.format(", ").to_string()).filter(|text| !text.is_empty()).map(|text| format!(" ({text})"));
+        lines.push(format!("ground reached: {}{}", percent(ground.reached_share()), storeys.unwrap_or_default()));
+        lines.extend(ground.unexpected_at.map(|at| {
+            format!(
+                "reached, though the level seems not to allow it: an area of {}, such as at {at}",
+                Number(ground.unexpected_area)
+            )
+        }));
+    }
+    lines.extend(
+        (!world.not_yet_reached.is_empty()).then(|| format!("not yet reached: {}", world.not_yet_reached.join(", "))),
+    );
+    lines
 }

@@ -165,7 +165,7 @@ impl Action {
 impl Hash for Event {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (self.tick, self.action.verb(), self.action.body()).hash(hasher);
-        let bits = |point: &Point| [point.x, point.y].map(f64::to_bits);
+        let bits = |point: &Point| [point.x, point.y, point.z].map(f64::to_bits);
         match &self.action {
             Action::Spawn { kind, team, at, .. } => (kind, team, bits(at)).hash(hasher),
             Action::Push { by: point, .. } | Action::Goto { to: point, .. } | Action::Steer { toward: point, .. } => {

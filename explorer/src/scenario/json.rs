@@ -17,10 +17,14 @@ pub(crate) fn without_bom(bytes: &[u8]) -> &[u8] {
 
 /// The whole of a file that is within the limit of size.
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    read_at_most(path, MAX_BYTES)
+}
+
+pub(crate) fn read_at_most(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
+    let read = File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
     read.with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() <= MAX_BYTES, "{} is over the limit of {} MiB", path.display(), MAX_BYTES >> 20);
+    ensure!(bytes.len() <= limit, "{} is over the limit of {} MiB", path.display(), limit >> 20);
     Ok(bytes)
 }
 

@@ -5,13 +5,16 @@ use rand::seq::IteratorRandom;
 use smol_str::format_smolstr;
 
 use super::generator::{Actor, Generator};
-use crate::scenario::{Action, Name, Point, Verb};
+use crate::math::Vec2;
+use crate::scenario::Point;
+use crate::scenario::{Action, Name, Verb};
 
 impl Generator<'_> {
     /// Does `verb` to the focus, here and now. A spawn lands on it.
     pub fn probe(&mut self, verb: Verb) -> Option<()> {
         let actor = self.actors.iter().find(|actor| actor.id == self.focus)?.clone();
         let (kind, team) = (self.often_fixed_kind()?, self.team());
+        self.height = actor.height;
         if verb == Verb::Spawn { self.spawn(kind, team, actor.at, None) } else { self.act_on(&actor, verb, None) }
     }
 
@@ -22,7 +25,7 @@ impl Generator<'_> {
         }
     }
 
-    pub fn act_on(&mut self, actor: &Actor, verb: Verb, point: Option<Point>) -> Option<()> {
+    pub fn act_on(&mut self, actor: &Actor, verb: Verb, point: Option<Vec2>) -> Option<()> {
         let (body, point) = (actor.name.clone()?, point.unwrap_or_else(|| self.aim(actor.radius)));
         match verb {
             Verb::Spawn => {}
@@ -30,11 +33,11 @@ impl Generator<'_> {
             Verb::Goto | Verb::Steer => self.send(actor, verb, point),
             Verb::Push => {
                 let line = self.space.world().between(actor.at, point);
-                let longest = (16.0 * actor.radius).min(self.space.world().bounds.size().length() / 2.0);
-                let way = if line == Point::ZERO || self.rng.random_bool(0.4) { self.direction() } else { line.unit() };
+                let longest = (16.0 * actor.radius).min(self.space.bounds.size().length() / 2.0);
+                let way = if line == Vec2::ZERO || self.rng.random_bool(0.4) { self.direction() } else { line.unit() };
                 let lands_on_point = line.length() < longest && self.rng.random();
                 let by = if lands_on_point { line } else { way * self.log_uniform(longest / 64.0, longest) };
-                self.add(Action::Push { body, by: by.snapped(self.space.grain) });
+                self.add(Action::Push { body, by: self.space.level_vector(by) });
             }
             Verb::Act => {
                 let (action, &[least, most]) = self.space.world().actions.iter().choose(self.rng)?;
@@ -57,28 +60,35 @@ impl Generator<'_> {
     }
 
     /// Orders a body to `point`, or steers it that way.
-    fn send(&mut self, actor: &Actor, verb: Verb, point: Point) {
+    fn send(&mut self, actor: &Actor, verb: Verb, point: Vec2) {
         let (Some(body), world) = (actor.name.clone(), self.space.world()) else { return };
-        let line = world.between(actor.at, point).snapped(self.space.grain);
+        let line = self.space.level_vector(world.between(actor.at, point));
         self.add(match verb {
-            Verb::Goto => Action::Goto { body, to: self.space.snapped_into(world.bounds, point) },
+            Verb::Goto => Action::Goto { body, to: self.space.goal_point(actor.kind, point.at_height(self.height)) },
             _ => Action::Steer { body, toward: line },
         });
     }
 
     /// Spawns a body, and sends it to `goal` or somewhere, if the world has a way to.
-    pub fn spawn(&mut self, kind: usize, team: u32, wanted: Point, goal: Option<Point>) -> Option<()> {
+    pub fn spawn(&mut self, kind: usize, team: u32, wanted: Vec2, goal: Option<Vec2>) -> Option<()> {
         let (space, clearance) = (self.space, self.space.world().spawn_clearance);
-        let is_clear =
-            |at: &Point| clearance == 0.0 || self.actors.iter().all(|actor| actor.at.distance(*at) > clearance);
-        let at = self.can_spawn().then(|| space.spawn_points(kind, team, wanted).find(is_clear))??;
+        let is_clear = |at: &Point| {
+            let feet = space.config.world_index.feet_at(kind, *at);
+            clearance == 0.0
+                || self.actors.iter().all(|actor| actor.at.at_height(actor.height).distance(feet) > clearance)
+        };
+        let at = self
+            .can_spawn()
+            .then(|| space.spawn_points(kind, team, wanted.at_height(self.height)).find(is_clear))??;
         let mut names = (&mut self.unused_numbers).map(|number| format_smolstr!("b{number}"));
         let name = names.find(|name| !self.space.initial_names.contains(name));
         let facts = &self.space.config.world_index.kinds[kind];
         let actor = Actor {
             id: None,
             name: name.clone(),
-            at,
+            at: space.axes.plan(at),
+            height: space.config.world_index.feet_at(kind, at).z,
+            kind,
             goal,
             radius: facts.radius,
             team,

@@ -5,35 +5,55 @@ use rand::RngExt;
 use super::choices::{Anchor, Offset};
 use super::generator::Generator;
 use crate::engine::Mirror;
-use crate::scenario::Point;
+use crate::math::Vec2;
+
+const BORDER_TRIES: u32 = 16;
 
 impl Generator<'_> {
     /// A point in the bounds, for a body of this radius.
-    pub fn aim(&mut self, radius: f64) -> Point {
+    pub fn aim(&mut self, radius: f64) -> Vec2 {
         let anchor = self.pick(&self.swarm.anchors).unwrap_or(Anchor::Anywhere);
         let point = self.anchor(anchor).unwrap_or_else(|| self.landmark());
         let offset = self.pick(&self.swarm.offsets).unwrap_or(Offset::None);
         let point = point + self.offset(offset, radius);
-        self.space
-            .snapped_into(self.space.world().bounds, self.swarm.lattice.map_or(point, |pitch| point.snapped(pitch)))
+        self.space.snapped_into(self.space.bounds, self.swarm.lattice.map_or(point, |pitch| point.snapped(pitch)))
     }
 
-    pub fn anywhere(&mut self) -> Point {
-        self.space.world().bounds.across(self.rng.random(), self.rng.random())
+    pub fn anywhere(&mut self) -> Vec2 {
+        let point = self.space.spread(self.rng.random(), self.rng.random());
+        self.aimed_at(point)
     }
 
-    fn landmark(&mut self) -> Point {
+    /// In a level: a place by a wall or a ledge, and the way from there to open ground.
+    fn border(&mut self) -> Option<(Vec2, Vec2)> {
+        let kind = self.space.ground_marks.as_ref().filter(|_| self.space.axes.has_height())?.kind;
+        let ground = Some(self.space.config.world_index.ground(kind)).filter(|ground| ground.node_count() > 0)?;
+        let mut tries = (0..BORDER_TRIES).map(|_| self.rng.random_range(0..ground.node_count() as u32));
+        let node = tries.find(|&node| ground.is_border(node))?;
+        let out = ground
+            .neighbours(node)
+            .fold(Vec2::ZERO, |sum, other| sum + Vec2::of(ground.feet(other) - ground.feet(node)));
+        Some((self.aimed_at(ground.feet(node)), out.unit()))
+    }
+
+    fn landmark(&mut self) -> Vec2 {
+        if let Some((at, _)) = self.border() {
+            return at;
+        }
         self.pick(&self.space.landmarks).unwrap_or_default()
     }
 
-    fn body_or_landmark(&mut self) -> Point {
+    fn body_or_landmark(&mut self) -> Vec2 {
         let body = self.rng.random_bool(0.6).then(|| self.actor(|_| true)).flatten();
         body.map_or_else(|| self.landmark(), |body| body.at)
     }
 
     /// A point on the outline of a solid or of the world, and the way from there to open ground.
-    pub fn outline(&mut self) -> (Point, Point) {
-        let (bounds, solids) = (self.space.world().bounds, &self.space.solids);
+    pub fn outline(&mut self) -> (Vec2, Vec2) {
+        if let Some(border) = self.border() {
+            return border;
+        }
+        let (bounds, solids) = (self.space.bounds, &self.space.solids);
         let mut edges = bounds.corners();
         edges.reverse();
         let solid = solids.get(self.rng.random_range(0..=solids.len()));
@@ -44,8 +64,8 @@ impl Generator<'_> {
         (a + (b - a) * self.rng.random::<f64>() + out * radius, out)
     }
 
-    fn anchor(&mut self, anchor: Anchor) -> Option<Point> {
-        let bounds = self.space.world().bounds;
+    fn anchor(&mut self, anchor: Anchor) -> Option<Vec2> {
+        let bounds = self.space.bounds;
         Some(match anchor {
             Anchor::Anywhere => self.anywhere(),
             Anchor::Landmark => self.landmark(),
@@ -60,7 +80,7 @@ impl Generator<'_> {
             Anchor::Mirrored => self.pick(&[Mirror::FlipY, Mirror::Rotate])?.place(bounds, self.body_or_landmark()),
             Anchor::InLine => {
                 let (level, free) = (self.body_or_landmark(), self.anywhere());
-                if self.rng.random() { Point::new(level.x, free.y) } else { Point::new(free.x, level.y) }
+                if self.rng.random() { Vec2::new(level.x, free.y) } else { Vec2::new(free.x, level.y) }
             }
             Anchor::Behind => {
                 let used = self.rng.random_bool(0.4).then(|| self.used_point()).flatten();
@@ -72,7 +92,7 @@ impl Generator<'_> {
         })
     }
 
-    pub fn offset(&mut self, offset: Offset, radius: f64) -> Point {
+    pub fn offset(&mut self, offset: Offset, radius: f64) -> Vec2 {
         let epsilon = self.space.grain * f64::from(self.rng.random_range(-2..=2));
         let length = match offset {
             Offset::None => 0.0,
@@ -88,10 +108,10 @@ impl Generator<'_> {
     }
 
     /// A unit vector, as often as not along an axis.
-    pub fn direction(&mut self) -> Point {
+    pub fn direction(&mut self) -> Vec2 {
         let parts = if self.is_aimed() { self.pick(&[4, 4, 4, 8, 4096, 4096]).unwrap_or(4) } else { 4096 };
         // Snapped, so that a quarter turn has no stray 6e-17 in it.
-        Point::heading(f64::from(self.rng.random_range(0..parts)) / f64::from(parts)).snapped(1e-9)
+        Vec2::heading(f64::from(self.rng.random_range(0..parts)) / f64::from(parts)).snapped(1e-9)
     }
 
     /// Between `least` and `most`, with every order of magnitude as likely.

@@ -4,16 +4,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Rect;
 use crate::frames::{LayerId, Scene, WorldIndex};
-use crate::scenario::Point;
+use crate::math::{Aabb2, Vec2};
 
 const MAX_CELLS_A_SIDE: f64 = 256.0;
 
 /// Square cells over the bounds, a diameter wide where the world is small enough. Every job marks
 /// it, and none reads it, so it cannot sway the search.
 pub(crate) struct Coverage {
-    bounds: Rect,
+    bounds: Aabb2,
     side: f64,
     columns: usize,
     /// The one that most solids stop.
@@ -31,7 +30,7 @@ pub(crate) struct CoverageMap {
 
 impl Coverage {
     pub fn new(world_index: &WorldIndex, radius: f64) -> Self {
-        let (bounds, size) = (world_index.world.bounds, world_index.world.bounds.size());
+        let (bounds, size) = (world_index.bounds, world_index.bounds.size());
         let side = (2.0 * radius).max(size.x.max(size.y) / MAX_CELLS_A_SIDE);
         let [columns, rows] = [size.x, size.y].map(|length| ((length / side).ceil() as usize).max(1));
         // Flyers would hide the holes that walkers leave.
@@ -41,14 +40,18 @@ impl Coverage {
     }
 
     #[inline]
-    pub fn cell(&self, at: Point) -> usize {
+    pub fn cell(&self, at: Vec2) -> usize {
         let place = (at - self.bounds.low) * self.side.recip();
         (place.y as usize).min(self.cells.len() / self.columns - 1) * self.columns
             + (place.x as usize).min(self.columns - 1)
     }
 
-    pub fn middle(&self, cell: usize) -> Point {
-        let place = Point::new((cell % self.columns) as f64 + 0.5, (cell / self.columns) as f64 + 0.5);
+    pub fn cell_count(&self) -> usize {
+        self.cells.len()
+    }
+
+    pub fn middle(&self, cell: usize) -> Vec2 {
+        let place = Vec2::new((cell % self.columns) as f64 + 0.5, (cell / self.columns) as f64 + 0.5);
         self.bounds.nearest(self.bounds.low + place * self.side)
     }
 

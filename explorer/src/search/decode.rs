@@ -7,7 +7,8 @@ use smol_str::format_smolstr;
 
 use super::SearchSpace;
 use crate::checks::Invariant;
-use crate::scenario::{Action, Event, Name, Point, Scenario, Verb};
+use crate::math::Vec2;
+use crate::scenario::{Action, Event, Name, Scenario, Verb};
 
 const MAX_RECORDS: usize = 64;
 
@@ -40,7 +41,8 @@ struct EventRecord {
     verb: u8,
     /// A kind or a body.
     subject: u8,
-    /// The lowest bit makes the point an offset from the last. The rest is a team or an action.
+    /// The lowest bit makes the point an offset from the last. The rest is a team or an action, and the top four bits
+    /// also choose a storey.
     flags: u8,
     point: [u16; 2],
 }
@@ -89,7 +91,7 @@ impl<'a> Codec<'a> {
 
     /// For each axis, the first value, the step, and the number of values.
     fn scales(&self, is_offset: bool) -> [(f64, f64, u32); 2] {
-        let (bounds, reach, grain) = (self.space.world().bounds, REACH_RADII * self.space.radius, self.space.grain);
+        let (bounds, reach, grain) = (self.space.bounds, REACH_RADII * self.space.radius, self.space.grain);
         let reach = (reach.min(bounds.size().length() / 2.0) / grain).floor() * grain;
         let (low, size) =
             if is_offset { ([-reach; 2], [2.0 * reach; 2]) } else { (bounds.low.into(), bounds.size().into()) };
@@ -100,15 +102,15 @@ impl<'a> Codec<'a> {
     }
 
     /// Zero stands for the middle, so a fuzzer's favourite bytes give exact symmetry and overlap.
-    fn point(&self, numbers: [u16; 2], is_offset: bool) -> Point {
+    fn point(&self, numbers: [u16; 2], is_offset: bool) -> Vec2 {
         let axis = |(low, step, count): (f64, f64, u32), number: u16| {
             low + step * f64::from((u32::from(number) + count / 2) % count)
         };
         let [x, y] = self.scales(is_offset);
-        Point::new(axis(x, numbers[0]), axis(y, numbers[1])).snapped(self.space.grain)
+        Vec2::new(axis(x, numbers[0]), axis(y, numbers[1])).snapped(self.space.grain)
     }
 
-    fn numbers(&self, point: Point, is_offset: bool) -> [u16; 2] {
+    fn numbers(&self, point: Vec2, is_offset: bool) -> [u16; 2] {
         let axis = |(low, step, count): (f64, f64, u32), value: f64| {
             ((((value - low) / step).round() as u32).min(count - 1) + count - count / 2) % count
         };
@@ -116,10 +118,12 @@ impl<'a> Codec<'a> {
         [axis(x, point.x) as u16, axis(y, point.y) as u16]
     }
 
-    fn action(&mut self, record: EventRecord, place: Point, team: u32) -> Option<Action> {
+    fn action(&mut self, record: EventRecord, place: Vec2, team: u32) -> Option<Action> {
         let (space, world, subject) = (self.space, self.space.world(), usize::from(record.subject));
         let body = self.bodies.iter().rev().cycle().nth(subject % self.bodies.len().max(1)).cloned();
-        let vector = self.point(record.point, true);
+        let (vector, [bottom, top]) =
+            (space.axes.level_vector(self.point(record.point, true)), space.config.world_index.heights);
+        let place = place.at_height(bottom + (top - bottom) * f64::from(record.flags >> 4) / 15.0);
         Some(match self.verbs[usize::from(record.verb) % self.verbs.len()]? {
             Verb::Spawn => {
                 let (kind, name) =
@@ -130,7 +134,9 @@ impl<'a> Codec<'a> {
             }
             Verb::Remove => Action::Remove { body: body? },
             Verb::Push => Action::Push { body: body?, by: vector },
-            Verb::Goto => Action::Goto { body: body?, to: place },
+            Verb::Goto => {
+                Action::Goto { body: body?, to: space.goal_point(self.kinds.first().copied().unwrap_or(0), place) }
+            }
             Verb::Steer => Action::Steer { body: body?, toward: vector },
             Verb::Act => {
                 let (action, &[least, most]) =
@@ -147,22 +153,35 @@ impl<'a> Codec<'a> {
     fn record(&mut self, action: &Action) -> Option<EventRecord> {
         let (world, verb) = (self.space.world(), self.verbs.iter().position(|&verb| verb == Some(action.verb()))?);
         let body = self.bodies.iter().rev().position(|name| Some(name) == action.body());
+        let plan = |point| self.space.axes.plan(point);
         let (subject, choice, point) = match action {
             Action::Spawn { kind, team, at, name } => {
                 self.bodies.push(name.clone().unwrap_or_default());
                 let kind = self.kinds.iter().position(|&known| Some(known) == world.kinds.get_index_of(kind));
-                (kind, *team as usize, self.numbers(*at, false))
+                (kind, *team as usize, self.numbers(plan(*at), false))
             }
             Action::Remove { .. } => (body, 0, [0; 2]),
-            Action::Goto { to, .. } => (body, 0, self.numbers(*to, false)),
-            Action::Push { by, .. } => (body, 0, self.numbers(*by, true)),
-            Action::Steer { toward, .. } => (body, 0, self.numbers(toward.unit() * -self.scales(true)[0].0, true)),
+            Action::Goto { to, .. } => (body, 0, self.numbers(plan(*to), false)),
+            Action::Push { by, .. } => (body, 0, self.numbers(plan(*by), true)),
+            Action::Steer { toward, .. } => {
+                (body, 0, self.numbers(plan(*toward).unit() * -self.scales(true)[0].0, true))
+            }
             Action::Act { action, value, .. } => {
                 let (place, _, range) = world.actions.get_full(action)?;
                 (body, place, [(value - range[0]) as u16, 0])
             }
         };
-        Some(EventRecord { delay: 0, verb: verb as u8, subject: subject? as u8, flags: (2 * choice) as u8, point })
+        let [bottom, top] = self.space.config.world_index.heights;
+        let storey = action
+            .place()
+            .map_or(0, |at| (15.0 * (self.space.axes.to_rig(at).z - bottom) / (top - bottom)).round() as u8);
+        Some(EventRecord {
+            delay: 0,
+            verb: verb as u8,
+            subject: subject? as u8,
+            flags: (2 * choice) as u8 | storey.min(15) << 4,
+            point,
+        })
     }
 }
 
@@ -179,13 +198,13 @@ impl SearchSpace {
                 None => codec.point(record.point, false),
             };
             let team = if focus == Focus::Pathing { 0 } else { u32::from(record.flags / 2) % world.teams };
-            let action = codec.action(record, self.snapped_into(world.bounds, place), team);
+            let action = codec.action(record, self.snapped_into(self.bounds, place), team);
             let is_late =
                 |action: &Action| action.verb() == Verb::Spawn && world.spawn_until.is_some_and(|end| tick > end);
             if action.as_ref().is_some_and(is_late) {
                 codec.bodies.pop();
             } else if let Some(action) = action {
-                last = action.place().or(last);
+                last = action.place().map(|at| self.axes.plan(at)).or(last);
                 events.push(Event { tick, action });
             }
         }

@@ -8,15 +8,20 @@ use rand::seq::{IndexedRandom, IteratorRandom};
 use super::swarm::SwarmConfig;
 use super::{Rng, SearchSpace, Strategy};
 use crate::frames::Scene;
-use crate::scenario::{Action, Event, Name, Point, Verb};
+use crate::math::Vec2;
+use crate::math::Vec3;
+use crate::scenario::{Action, Event, Name, Verb};
 
 /// A body that events can be about, as it was at the start of the edge or as it was just spawned.
 #[derive(Clone)]
 pub(super) struct Actor {
     pub id: Option<i64>,
     pub name: Option<Name>,
-    pub at: Point,
-    pub goal: Option<Point>,
+    pub at: Vec2,
+    /// Of its feet.
+    pub height: f64,
+    pub kind: usize,
+    pub goal: Option<Vec2>,
     pub radius: f64,
     pub team: u32,
     pub is_fixed: bool,
@@ -37,6 +42,8 @@ pub(super) struct Generator<'a> {
     /// The bodies whose removal would end the game.
     pub essential: &'a [Name],
     pub actors: Vec<Actor>,
+    /// The height of whatever was last aimed at. A new point goes on the storey that is nearest to it.
+    pub height: f64,
     /// For the names of new bodies.
     pub unused_numbers: RangeFrom<u32>,
 }
@@ -61,6 +68,8 @@ impl<'a> Generator<'a> {
             id: Some(track.id),
             name: track.name.clone(),
             at: track.now.at,
+            height: track.feet(&space.config.world_index).z,
+            kind: track.kind,
             goal: track.now.goal,
             radius: track.now.radius,
             team: track.team,
@@ -82,6 +91,7 @@ impl<'a> Generator<'a> {
             essential: &[],
             actors: actors.collect(),
             unused_numbers,
+            height: 0.0,
         }
     }
 
@@ -110,13 +120,26 @@ impl<'a> Generator<'a> {
             .filter(|_| self.rng.random_bool(0.8));
         let mobile =
             self.rng.random_bool(0.5).then(|| suitable.clone().filter(|actor| !actor.is_fixed).choose(self.rng));
-        focus.or(mobile.flatten()).or_else(|| suitable.choose(self.rng)).cloned()
+        let actor = focus.or(mobile.flatten()).or_else(|| suitable.choose(self.rng))?;
+        self.height = actor.height;
+        Some(actor.clone())
     }
 
     /// An earlier event's point. Half the time it is the latest.
-    pub fn used_point(&mut self) -> Option<Point> {
+    pub fn used_point(&mut self) -> Option<Vec2> {
         let place = |event: &Event| event.action.place();
-        if self.rng.random() { self.events.iter().rev().find_map(place) } else { place(self.events.choose(self.rng)?) }
+        let point = if self.rng.random() {
+            self.events.iter().rev().find_map(place)
+        } else {
+            place(self.events.choose(self.rng)?)
+        };
+        Some(self.aimed_at(self.space.axes.to_rig(point?)))
+    }
+
+    /// Takes on the height of `point`, and gives its plan.
+    pub fn aimed_at(&mut self, point: Vec3) -> Vec2 {
+        self.height = point.z;
+        Vec2::of(point)
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> Option<T> {

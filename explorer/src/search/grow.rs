@@ -6,16 +6,18 @@ use super::Strategy;
 use super::failure::Failure;
 use super::plan::Plan;
 use super::play::Played;
+use super::player::search_level;
 use super::tree::{Edge, Tree, Vertex};
 use crate::engine::{CancelToken, Runner};
 use crate::frames::Scene;
-use crate::scenario::{Point, Scenario};
+use crate::math::Vec2;
+use crate::scenario::Scenario;
 
 /// A tree stops adding vertices once they hold this many bodies, which bounds its memory.
 const MAX_HELD_BODIES: usize = 100_000;
 
 impl Tree<'_> {
-    /// Adds up to `edges` edges. After each, `on_edge` gets what broke on it, and may borrow the engine.
+    /// Adds up to `edges` edges. After each, or after a few of a player's, `on_edge` gets what broke on it, and may borrow the engine.
     pub fn grow(
         &mut self,
         runner: &mut Runner,
@@ -24,6 +26,9 @@ impl Tree<'_> {
         mut on_edge: impl FnMut(&mut Runner, &Self, Vec<Failure>) -> Result<()>,
     ) -> Result<()> {
         runner.clear();
+        if let Some(role) = self.player_role {
+            return search_level(self, runner, (role, edges), cancel, &mut on_edge);
+        }
         for _ in (0..edges).take_while(|_| !cancel.is_cancelled()) {
             let played_before = runner.played_ticks;
             let failures = self.extend(runner)?;
@@ -90,15 +95,16 @@ impl Tree<'_> {
         Ok(failures)
     }
 
-    fn line(&self, plan: &Plan, end: &Scene, focus: Option<i64>) -> [Point; 2] {
+    fn line(&self, plan: &Plan, end: &Scene, focus: Option<i64>) -> [Vec2; 2] {
         let newest = end.tracks.iter().rev().find(|track| !track.is_fixed);
         let Some(track) = focus.and_then(|id| end.track(id)).or(newest) else {
-            return [self.space.world().bounds.centre(); 2];
+            return [self.space.bounds.centre(); 2];
         };
         let spawn = self.events.iter().find(|event| track.name.is_some() && event.action.body() == track.name.as_ref());
-        let spawned_at = spawn.and_then(|event| event.action.place());
-        let start = self.vertices[plan.vertex].checker.scene.track(track.id).map(|track| track.now.at);
-        [start.or(spawned_at).unwrap_or(track.now.at), track.now.at]
-            .map(|at| if at.is_finite() { at } else { Point::ZERO })
+        let spawned_at = spawn.and_then(|event| event.action.place()).map(|at| self.space.axes.to_rig(at));
+        let start = self.vertices[plan.vertex].checker.scene.track(track.id).map(|track| track.now.centre());
+        [start.or(spawned_at).unwrap_or(track.now.centre()), track.now.centre()]
+            .map(|at| self.space.axes.view(at))
+            .map(|at| if at.is_finite() { at } else { Vec2::ZERO })
     }
 }

@@ -5,30 +5,30 @@ use rand::RngExt;
 use super::choices::{Layout, Offset};
 use super::generator::Generator;
 use crate::engine::Mirror;
-use crate::scenario::Point;
+use crate::math::Vec2;
 
 impl Generator<'_> {
     /// Spawns a group, about `centre` if that is given.
-    pub fn lay_out(&mut self, centre: Option<Point>) -> Option<()> {
+    pub fn lay_out(&mut self, centre: Option<Vec2>) -> Option<()> {
         let (kind, team) = (self.kind()?, self.team());
         let radius = self.radius_of(kind);
         let centre = centre.unwrap_or_else(|| self.aim(radius));
         let (way, count) =
             (self.direction(), self.log_uniform(2.0, self.remaining_spawns().max(2) as f64 + 1.0) as usize);
         let (is_mixed, shared_goal) = (self.rng.random_bool(0.4), self.rng.random_bool(0.6).then(|| self.aim(radius)));
-        let member = |this: &mut Self, at: Point, team: u32, goal: Option<Point>| {
+        let member = |this: &mut Self, at: Vec2, team: u32, goal: Option<Vec2>| {
             let kind = if is_mixed { this.kind()? } else { kind };
             this.spawn(kind, team, at, goal)
         };
         match self.pick(&self.swarm.layouts)? {
             Layout::Twins => {
-                let bounds = self.space.world().bounds;
+                let bounds = self.space.bounds;
                 let far = Mirror::Rotate.place(bounds, centre);
                 let is_tall = bounds.size().y > bounds.size().x;
                 let image = if self.rng.random_bool(0.8) == is_tall {
-                    Point::new(centre.x, far.y)
+                    Vec2::new(centre.x, far.y)
                 } else {
-                    Point::new(far.x, centre.y)
+                    Vec2::new(far.x, centre.y)
                 };
                 self.spawn(kind, team, centre, Some(image));
                 self.spawn(kind, self.enemy_of(team), image, Some(centre))?;
@@ -37,7 +37,7 @@ impl Generator<'_> {
                 let (distance, parts) = (self.pitch(radius) * self.log_uniform(1.0, 6.0), self.pick(&[4, 4, 8])?);
                 let first = self.rng.random_range(0..parts);
                 for side in (first..first + parts).take(count.max(3)) {
-                    let offset = Point::heading(f64::from(side) / f64::from(parts)) * distance;
+                    let offset = Vec2::heading(f64::from(side) / f64::from(parts)) * distance;
                     member(self, centre.snapped(self.space.grain) + offset, team, Some(centre));
                 }
             }
@@ -53,7 +53,7 @@ impl Generator<'_> {
             Layout::Scatter => {
                 let spread = radius * self.log_uniform(1.0, 20.0);
                 for _ in 0..count {
-                    let offset = Point::heading(self.rng.random()) * (spread * self.rng.random::<f64>().sqrt());
+                    let offset = Vec2::heading(self.rng.random()) * (spread * self.rng.random::<f64>().sqrt());
                     let team = self.team();
                     member(self, centre + offset, team, shared_goal);
                 }
@@ -67,7 +67,7 @@ impl Generator<'_> {
             Layout::Ring => {
                 let distance = self.pitch(radius) * (count as f64 / 6.0).max(self.log_uniform(0.5, 6.0));
                 for place in 0..count {
-                    let offset = Point::heading(place as f64 / count as f64) * distance;
+                    let offset = Vec2::heading(place as f64 / count as f64) * distance;
                     member(self, centre + offset, team, Some(centre - offset));
                 }
             }

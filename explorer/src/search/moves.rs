@@ -4,7 +4,8 @@ use rand::RngExt;
 use rand::seq::IteratorRandom;
 
 use super::generator::Generator;
-use crate::scenario::{Point, Verb};
+use crate::math::Vec2;
+use crate::scenario::Verb;
 
 impl Generator<'_> {
     /// Adds up to `count` moves, some ticks apart or none.
@@ -29,14 +30,14 @@ impl Generator<'_> {
     }
 
     /// Draws the focus toward `point`, by whatever the world has for that.
-    pub fn head_for(&mut self, point: Point) {
+    pub fn head_for(&mut self, point: Vec2) {
         let verbs = self.swarm.verbs.iter().copied();
         let order = verbs.clone().filter(|verb| matches!(verb, Verb::Goto | Verb::Steer)).choose(self.rng);
         let verb = order.or_else(|| verbs.filter(|verb| matches!(verb, Verb::Spawn | Verb::Push)).choose(self.rng));
         verb.and_then(|verb| self.make_move(verb, Some(point)));
     }
 
-    fn make_move(&mut self, verb: Verb, point: Option<Point>) -> Option<()> {
+    fn make_move(&mut self, verb: Verb, point: Option<Vec2>) -> Option<()> {
         if verb == Verb::Spawn {
             return self.can_spawn().then(|| self.lay_out(point))?;
         }

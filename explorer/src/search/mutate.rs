@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::generator::Generator;
-use crate::scenario::{Action, Point};
+use crate::scenario::Action;
 
 impl Generator<'_> {
     /// Changes one of the events from place `first` on. None moves before the generator's tick.
@@ -11,6 +11,7 @@ impl Generator<'_> {
         let place = (first < self.events.len()).then(|| self.rng.random_range(first..self.events.len()))?;
         let (mut event, space) = (self.events[place].clone(), self.space);
         let shift = self.direction() * self.log_uniform(space.grain.max(space.radius / 1000.0), 8.0 * space.radius);
+        let shifted = |kind, point| space.config.world_index.feet_at(kind, point) + shift.at_height(0.0);
         match (self.rng.random_range(0..8), &mut event.action) {
             (0, _) => {
                 let name = self
@@ -33,12 +34,20 @@ impl Generator<'_> {
             }
             (choice, Action::Spawn { kind, team, at, .. }) => {
                 let new_kind = if choice == 3 { self.kind()? } else { space.world().kinds.get_index_of(kind)? };
-                *at = space.spawn_point(new_kind, *team, *at + if choice == 3 { Point::ZERO } else { shift })?;
+                *at = space.spawn_point(
+                    new_kind,
+                    *team,
+                    if choice == 3 { space.config.world_index.feet_at(new_kind, *at) } else { shifted(new_kind, *at) },
+                )?;
                 *kind = space.config.world_index.kinds[new_kind].name.clone();
             }
-            (_, Action::Goto { to, .. }) => *to = space.snapped_into(space.world().bounds, *to + shift),
+            (_, Action::Goto { body, to }) => {
+                let kind =
+                    self.actors.iter().find(|actor| actor.name.as_ref() == Some(body)).map_or(0, |actor| actor.kind);
+                *to = space.goal_point(kind, shifted(kind, *to));
+            }
             (_, Action::Push { by: vector, .. } | Action::Steer { toward: vector, .. }) => {
-                let changed = (*vector + shift).snapped(space.grain);
+                let changed = (*vector + space.axes.level_vector(shift)).snapped(space.grain);
                 *vector = (changed.length() < space.world().bounds.size().length()).then_some(changed)?;
             }
             (_, Action::Act { action, value, .. }) => {

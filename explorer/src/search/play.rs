@@ -6,13 +6,13 @@ use anyhow::Result;
 use itertools::Itertools;
 use rand::RngExt;
 
-use super::Strategy;
 use super::failure::circumstances;
 use super::plan::Plan;
 use super::tree::Tree;
+use super::{SearchSpace, Strategy};
 use crate::checks::{CheckResults, CheckedRun, Comparison, GRACE_TICKS, Invariant, Violation};
-use crate::engine::{Ending, Request, Reuse, Runner, State};
-use crate::frames::Track;
+use crate::engine::{Ending, Frame, Request, Reuse, Runner, State};
+use crate::frames::{Scene, Track};
 use crate::scenario::{Action, Event, Verb};
 
 /// The share of the ticks that goes to the checks across runs.
@@ -47,8 +47,31 @@ pub(super) struct Played {
     turnover_tick: Option<u32>,
 }
 
+impl From<CheckedRun> for Played {
+    fn from(run: CheckedRun) -> Self {
+        Self { run, ..Self::default() }
+    }
+}
+
 fn is_unsettled(track: &Track) -> bool {
     matches!(track.now.state, State::Ghost | State::Forced) || track.was.state == State::Ghost
+}
+
+impl SearchSpace {
+    /// Whether the first frame of a request is not the state that it was to go on from.
+    pub(super) fn has_diverged(&self, scene: &Scene, frame: &Frame) -> bool {
+        frame.tick > 0 && !scene.shows(&self.config.world_index, frame, self.config.limits.determinism_tolerance)
+    }
+
+    pub(super) fn record_divergence(&self, runner: &Runner, run: &mut CheckedRun) {
+        let (invariant, tick) =
+            (if runner.restores.is_empty() { Invariant::Determinism } else { Invariant::Restore }, run.last_tick());
+        run.is_over = true;
+        if self.config.applies(invariant) {
+            let message = format!("At tick {tick}, a second run of the same events had its bodies elsewhere.");
+            run.results.record(invariant, Some(Violation::new(invariant.name(), "", tick, message)));
+        }
+    }
 }
 
 impl Tree<'_> {
@@ -114,11 +137,13 @@ impl Tree<'_> {
         played.run.play(runner, &space.config, request, |frame, run| {
             let scene = &run.checker.scene;
             if frame.tick == from {
-                played.has_diverged = from > 0
-                    && !scene.shows(&space.config.world_index, frame, space.config.limits.determinism_tolerance);
+                played.has_diverged = space.has_diverged(scene, frame);
                 return if played.has_diverged { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
             }
             space.coverage.mark(scene);
+            if let Some(marks) = &space.ground_marks {
+                marks.mark_bodies(space, scene);
+            }
             if std::mem::replace(&mut lows, run.results.new_lows) != lows {
                 played.low_tick = Some(frame.tick);
             }
@@ -144,11 +169,8 @@ impl Tree<'_> {
             played.triggered_by = track.map(|track| track.id);
             if track.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        let invariant = if runner.restores.is_empty() { Invariant::Determinism } else { Invariant::Restore };
-        played.run.is_over |= played.has_diverged;
-        if played.has_diverged && space.config.applies(invariant) {
-            let message = format!("At tick {from}, a second run of the same events had its bodies elsewhere.");
-            played.run.results.record(invariant, Some(Violation::new(invariant.name(), "", from, message)));
+        if played.has_diverged {
+            space.record_divergence(runner, &mut played.run);
         }
         Ok(())
     }
@@ -187,7 +209,11 @@ impl Tree<'_> {
     fn compare_rearranged(&mut self, runner: &mut Runner, played: &mut Played, new_ticks: u32) -> Result<()> {
         let (config, ticks, tracks) = (&self.space.config, played.run.last_tick(), &played.run.checker.scene.tracks);
         let spawn_ticks = self.events.iter().filter(|event| event.action.verb() == Verb::Spawn).map(|event| event.tick);
-        let is_apart = |track: &Track| track.now.state == State::Ghost || track.now.layer != tracks[0].now.layer;
+        let is_apart = |track: &Track| {
+            let is_upstairs =
+                (track.now.height - tracks[0].now.height).abs() > config.world_index.kinds[track.kind].profile.height;
+            track.now.state == State::Ghost || track.now.layer != tracks[0].now.layer || is_upstairs
+        };
         let wanted =
             Invariant::REARRANGED.into_iter().filter(|&invariant| config.applies(invariant)).filter(|&invariant| {
                 match invariant {

@@ -4,7 +4,8 @@ use rand::RngExt;
 
 use super::choices::Routine;
 use super::generator::Generator;
-use crate::scenario::{Action, Point, Verb};
+use crate::math::Vec2;
+use crate::scenario::{Action, Verb};
 
 impl Generator<'_> {
     /// `None` if the world or the scene does not allow the one that was drawn.
@@ -41,7 +42,7 @@ impl Generator<'_> {
         let (mut eighths, turn) = (self.rng.random_range(0..8), self.pick(&[-3, -2, -2, -1, 1, 2, 2, 3])?);
         let longest = (self.space.radius / self.space.speed).max(1.0) * self.log_uniform(2.0, 10.0);
         for _ in 0..self.rng.random_range(2..8) {
-            let toward = (Point::heading(f64::from(eighths) / 8.0) * (8.0 * actor.radius)).snapped(self.space.grain);
+            let toward = self.space.level_vector(Vec2::heading(f64::from(eighths) / 8.0) * (8.0 * actor.radius));
             self.add(Action::Steer { body: actor.name.clone()?, toward });
             self.tick += self.rng.random_range(1.0..=longest) as u32;
             eighths += if self.rng.random_bool(0.85) { turn } else { -turn };

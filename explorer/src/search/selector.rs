@@ -12,7 +12,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::{Rng, SearchSpace};
 use crate::checks::CheckResults;
 use crate::frames::{Scene, Track};
-use crate::scenario::{Name, Point, Verb};
+use crate::math::Vec2;
+use crate::scenario::{Name, Verb};
 
 /// For each verb and sort of change.
 const MAX_PROBES: u32 = 4;
@@ -28,7 +29,7 @@ const SHALLOW_VERTICES: u32 = 512;
 pub(super) enum Intent {
     Generate,
     /// Draw the focus toward a point.
-    HeadFor(Point),
+    HeadFor(Vec2),
     /// Do this to the focus, at the moment when it has just changed.
     Probe(Verb),
     /// Play the way to this vertex again, slightly changed.
@@ -112,7 +113,7 @@ impl Selector {
 
     /// The step of a rapidly exploring random tree.
     fn nearest(&self, space: &SearchSpace, rng: &mut Rng) -> Option<Selection> {
-        let anywhere = space.world().bounds.across(rng.random(), rng.random());
+        let anywhere = space.bounds.across(rng.random(), rng.random());
         let sample = space.landmarks.choose(rng).copied().filter(|_| rng.random_bool(0.3)).unwrap_or(anywhere);
         let (vertex, body) = self.places.nearest_neighbor(&sample.into())?.data;
         Some(Selection { vertex, focus: Some(body), intent: Intent::HeadFor(sample) })
@@ -185,7 +186,7 @@ impl Selector {
 /// What a body is doing, and what it touches.
 fn behaviour(space: &SearchSpace, track: &Track) -> u64 {
     let pose = &track.now;
-    let is_at_solid = space.config.world_index.terrain(pose.layer).distance(pose.at, pose.radius) < pose.radius;
+    let is_at_solid = space.config.world_index.distance_to_wall(track, pose, pose.radius) < pose.radius;
     let is_slow = track.step_length < pose.speed / 2.0;
     let crowding = (u32::from(pose.mobile_neighbours) + 1).ilog2();
     FxBuildHasher.hash_one((

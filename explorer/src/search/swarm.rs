@@ -45,7 +45,7 @@ fn some_of<T: Copy>(rng: &mut Rng, all: &[T]) -> Vec<T> {
 fn lattice(space: &SearchSpace, rng: &mut Rng) -> f64 {
     let about = space.radius * 0.5 * 32_f64.powf(rng.random());
     let decade = 10_f64.powf(about.log10().floor());
-    let width = space.world().bounds.size().x;
+    let width = space.bounds.size().x;
     let choices =
         [about.log2().round().exp2(), (about / decade).round() * decade, width / (width / about).round().max(1.0)];
     choices[rng.random_range(0..choices.len())].max(space.grain)

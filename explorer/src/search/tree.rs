@@ -6,15 +6,25 @@ use std::rc::Rc;
 use rand::SeedableRng;
 use rustc_hash::FxHashSet;
 
+use super::player::Role;
 use super::selector::Selector;
 use super::swarm::SwarmConfig;
-use super::{Rng, SearchSpace};
+use super::{Rng, SearchSpace, Strategy};
 use crate::checks::{CheckResults, Checker};
-use crate::scenario::{Event, Name, Point, Scenario};
+use crate::math::Vec2;
+use crate::scenario::Verb;
+use crate::scenario::{Event, Name, Scenario};
 
 /// The edges of the smallest tree, and how many times that may double.
 const MIN_EDGES: u64 = 64;
 const MAX_DOUBLINGS: u32 = 7;
+/// One tree in this many follows the player: where nothing can be spawned, and where crowds matter too.
+const PLAYER_PERIODS: [u64; 2] = [16, 64];
+/// Where crowds matter, this many small trees come first.
+const TREES_BEFORE_PLAYER: u64 = 15;
+/// A player's tree must have time to run out of new places.
+const PLAYER_EDGES_A_NODE: u64 = 3;
+const MIN_PLAYER_EDGES: u64 = 6000;
 
 pub(super) struct Vertex {
     /// The edge that ends here. The root has none.
@@ -35,7 +45,7 @@ pub(crate) struct Edge {
     /// The frame that it ends on.
     pub ticks: u32,
     /// Where the body that it is about started and ended.
-    pub line: [Point; 2],
+    pub line: [Vec2; 2],
     /// The invariant that it broke.
     pub broke: Option<Name>,
 }
@@ -45,6 +55,11 @@ pub(crate) struct Edge {
 pub(crate) struct TreeStats {
     pub results: CheckResults,
     pub edges: Vec<Edge>,
+    /// Those that a very large tree only counted.
+    pub unlisted_edges: u64,
+    /// The `reached` regions that it got to, each with its route, and those that it found unreached.
+    pub routes: Vec<(Name, Scenario)>,
+    pub unreached: Vec<Name>,
     /// Those that were new to the tree, and all that the engine played for it.
     pub ticks: u64,
     pub played_ticks: u64,
@@ -71,11 +86,39 @@ pub(crate) struct Tree<'a> {
     pub(super) essential: Vec<Name>,
     /// The first trees compare runs more often, so that a short search does at all.
     pub(super) comparison_boost: f64,
+    /// Of a tree that follows the player.
+    pub(super) player_role: Option<Role>,
     pub stats: TreeStats,
 }
 
+impl TreeStats {
+    pub fn edge_count(&self) -> u64 {
+        self.edges.len() as u64 + self.unlisted_edges
+    }
+}
+
+impl SearchSpace {
+    fn player_role(&self, number: u64) -> Option<Role> {
+        let spawns = self.world().takes(Verb::Spawn) && self.playthroughs.is_empty();
+        let (period, first) = if spawns { (PLAYER_PERIODS[1], TREES_BEFORE_PLAYER) } else { (PLAYER_PERIODS[0], 0) };
+        let role = if number == first { Role::First } else { Role::Later((number / period) as u32) };
+        (self.player.is_some() && self.strategy == Strategy::Rrt && number % period == first).then_some(role)
+    }
+
+    /// The edges of tree `number`.
+    pub fn tree_size(&self, number: u64) -> u64 {
+        let Some(player) = self.player.as_ref().filter(|_| self.player_role(number).is_some()) else {
+            return luby_size(number);
+        };
+        let playthroughs = self.playthroughs.iter().map(|scenario| u64::from(scenario.ticks / player.cell_ticks));
+        let nodes = self.config.world_index.ground(player.kind).node_count().max(self.coverage.cell_count());
+        MIN_PLAYER_EDGES + PLAYER_EDGES_A_NODE * nodes as u64 + playthroughs.sum::<u64>()
+    }
+}
+
 impl<'a> Tree<'a> {
-    pub fn new(space: &'a SearchSpace, seed: u64, stream: u64) -> Self {
+    /// `number` counts the trees of one shard, and `stream` those of all shards.
+    pub fn new(space: &'a SearchSpace, seed: u64, number: u64, stream: u64) -> Self {
         let mut rng = Rng::seed_from_u64(seed);
         rng.set_stream(stream);
         let swarm = Rc::new(SwarmConfig::uniform(space));
@@ -94,6 +137,7 @@ impl<'a> Tree<'a> {
             events: Vec::new(),
             essential: Vec::new(),
             comparison_boost: 1.0 + 8.0 / (stream as f64 + 1.0).powi(2),
+            player_role: space.player_role(number),
             stats: TreeStats::default(),
         }
     }
@@ -115,9 +159,9 @@ impl<'a> Tree<'a> {
     }
 }
 
-/// The edges of tree `number`, in Luby's sequence 1 1 2 1 1 2 4 … Small trees start afresh often, large
+/// In Luby's sequence 1 1 2 1 1 2 4 … Small trees start afresh often, large
 /// ones go deep, and each size gets the same share of the time.
-pub(crate) fn tree_size(number: u64) -> u64 {
+fn luby_size(number: u64) -> u64 {
     let mut place = number % ((2 << MAX_DOUBLINGS) - 1) + 1;
     while !(place + 1).is_power_of_two() {
         place -= (1 << place.ilog2()) - 1;

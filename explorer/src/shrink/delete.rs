@@ -8,6 +8,9 @@ use super::Shrinker;
 use crate::checks::{RestorePoint, Violation};
 use crate::scenario::{Scenario, Verb};
 
+/// A route is first tried without each of this many parts. It hardly ever works without a larger one.
+const ROUTE_RUNS: usize = 12;
+
 impl Scenario {
     /// Without the events in `places`, and without those about the bodies that they spawned.
     pub(crate) fn without(&self, places: std::ops::Range<usize>) -> Self {
@@ -32,6 +35,16 @@ impl Shrinker<'_, '_> {
             self.delete_events()?;
         }
         Ok(self.best.scenario.events.len() < before)
+    }
+
+    /// One pass for each length, since a try that works must play all the rest of the route.
+    pub(super) fn delete_turns(&mut self) -> Result<()> {
+        let mut length = self.best.scenario.events.len() / ROUTE_RUNS;
+        while length > 1 {
+            self.delete_runs(length)?;
+            length /= 2;
+        }
+        self.delete_runs(1).map(drop)
     }
 
     fn delete_runs(&mut self, length: usize) -> Result<bool> {

@@ -5,6 +5,7 @@ mod example;
 mod passes;
 mod reproducer;
 mod restart;
+mod route;
 mod shrinker;
 mod simplify;
 

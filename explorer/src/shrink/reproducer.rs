@@ -6,14 +6,22 @@ use anyhow::Result;
 
 use crate::checks::{CheckedRun, Comparison, Invariant, Violation};
 use crate::engine::{Request, Reuse, Runner};
+use crate::frames::Scene;
+use crate::math::Vec3;
 use crate::scenario::{Event, Scenario};
 use crate::search::SearchSpace;
 
 /// A run has about this many checkpoints, no closer together than the ticks below.
 const CHECKPOINTS: u32 = 8;
 const MIN_CHECKPOINT_TICKS: u32 = 32;
+/// A route has at most this many.
+const ROUTE_CHECKPOINTS: u32 = 100;
 /// Each run that hangs costs real time, so no more are tried after this many.
 const MAX_HANGS: u32 = 12;
+
+/// A player is astray once it is this many radii from all of the old trail that is not this many cells behind it.
+const ASTRAY_RADII: f64 = 5.0;
+const MAX_LAG_CELLS: u32 = 2;
 
 pub(crate) struct Reproducer<'a> {
     pub runner: &'a mut Runner,
@@ -24,6 +32,10 @@ pub(crate) struct Reproducer<'a> {
     pub must_stop: &'a dyn Fn() -> bool,
     /// Without them, every run is one request from frame 0.
     pub uses_checkpoints: bool,
+    /// A run is given up once the player strays from its trail in the scenario that it varies.
+    pub follows_trail: bool,
+    /// The scenario only takes the player somewhere.
+    pub is_route: bool,
     /// The scenario that the others vary, and the last one played.
     base: Checkpoints,
     last: Checkpoints,
@@ -35,6 +47,8 @@ pub(crate) struct Reproducer<'a> {
 struct Checkpoints {
     events: Vec<Event>,
     runs: Vec<CheckedRun>,
+    /// The player's feet in each frame.
+    trail: Vec<Option<Vec3>>,
 }
 
 impl Checkpoints {
@@ -43,6 +57,13 @@ impl Checkpoints {
         let same = self.events.iter().zip(events).take_while(|(own, other)| own == other).count();
         let parting = [self.events.get(same), events.get(same)].into_iter().flatten().map(|event| event.tick).min();
         self.runs.partition_point(|run| parting.is_none_or(|tick| run.last_tick() <= tick))
+    }
+
+    /// Whether `feet` are far from this trail as it is from `tick` on, or nearly.
+    fn is_astray(&self, space: &SearchSpace, feet: Vec3, tick: u32) -> bool {
+        let lag = MAX_LAG_CELLS * space.player.as_ref().map_or(0, |player| player.cell_ticks);
+        let rest = &self.trail[(tick.saturating_sub(lag) as usize).min(self.trail.len().saturating_sub(1))..];
+        !rest.is_empty() && rest.iter().flatten().all(|old| old.distance(feet) > ASTRAY_RADII * space.radius)
     }
 
     fn release(&self, runner: &mut Runner, kept: &Self) {
@@ -73,6 +94,8 @@ impl<'a> Reproducer<'a> {
             space,
             must_stop,
             uses_checkpoints: space.world().snapshots,
+            follows_trail: false,
+            is_route: false,
             base: Checkpoints::default(),
             last: Checkpoints::default(),
             hangs: 0,
@@ -81,6 +104,11 @@ impl<'a> Reproducer<'a> {
 
     pub fn is_spent(&self) -> bool {
         self.hangs >= MAX_HANGS || (self.must_stop)()
+    }
+
+    /// The player's feet in each frame of the scenario that the next are variations of.
+    pub fn trail(&self) -> &[Option<Vec3>] {
+        &self.base.trail
     }
 
     /// Makes the last scenario the one that the next are variations of.
@@ -98,7 +126,8 @@ impl<'a> Reproducer<'a> {
     ) -> Result<Option<Violation>> {
         let is_it = |seen: &Violation| seen.reproduces(wanted) && accepts(seen);
         let Some(invariant) = wanted.across_runs() else {
-            return Ok(self.play(scenario, &is_it)?.results.violations.into_iter().find(is_it));
+            let arrival = wanted.is_of(Invariant::needs_search).then_some(wanted);
+            return Ok(self.play_to(scenario, arrival, &is_it)?.results.violations.into_iter().find(is_it));
         };
         let first = Comparison::record(self.runner, &self.space.config, &scenario.events, scenario.ticks)?;
         if first.violation.is_some() {
@@ -111,20 +140,55 @@ impl<'a> Reproducer<'a> {
 
     /// Checks `scenario` to its end, or to the first violation that `is_enough`.
     pub fn play(&mut self, scenario: &Scenario, is_enough: &dyn Fn(&Violation) -> bool) -> Result<CheckedRun> {
+        self.play_to(scenario, None, is_enough)
+    }
+
+    fn next_checkpoint(&self, scenario: &Scenario, from: u32) -> u32 {
+        let tick = if !self.uses_checkpoints {
+            None
+        } else if self.is_route {
+            // Most tries of a route go astray soon after the event that they change, so they start right at it.
+            scenario
+                .events
+                .iter()
+                .map(|event| event.tick)
+                .find(|&tick| tick > from + scenario.ticks / ROUTE_CHECKPOINTS)
+        } else {
+            Some(from + (scenario.ticks / CHECKPOINTS).max(MIN_CHECKPOINT_TICKS))
+        };
+        tick.map_or(scenario.ticks, |tick| tick.min(scenario.ticks))
+    }
+
+    /// As [`play`](Self::play). A failure that took a search to show is seen again where its body gets to the same place.
+    fn play_to(
+        &mut self,
+        scenario: &Scenario,
+        arrival: Option<&Violation>,
+        is_enough: &dyn Fn(&Violation) -> bool,
+    ) -> Result<CheckedRun> {
         self.last.release(self.runner, &self.base);
         let shared = self.base.runs[..self.base.shared_with(&scenario.events)].iter();
         let runs: Vec<_> = shared.filter(|run| run.next_tick <= scenario.ticks).cloned().collect();
         let mut run = runs.last().cloned().unwrap_or_default();
-        self.last = Checkpoints { events: scenario.events.clone(), runs };
-        let gap =
-            if self.uses_checkpoints { (scenario.ticks / CHECKPOINTS).max(MIN_CHECKPOINT_TICKS) } else { u32::MAX };
+        let trail = self.base.trail.iter().take(run.next_tick as usize).copied().collect();
+        self.last = Checkpoints { events: scenario.events.clone(), runs, trail };
+        let space = self.space;
+        let feet = |scene: &Scene| Some(scene.named(&space.player.as_ref()?.name)?.feet(&space.config.world_index));
         let (mut seen, mut is_done) = (0, false);
         loop {
-            let (from, ticks) = (run.last_tick(), run.last_tick().saturating_add(gap).min(scenario.ticks));
+            let (from, ticks) = (run.last_tick(), self.next_checkpoint(scenario, run.last_tick()));
             let keep = ticks < scenario.ticks;
             let request = Request { from, reuse: Reuse::Any, keep, ..Request::new(&scenario.events, ticks) };
-            run.play(self.runner, &self.space.config, request, |_, run| {
-                is_done = run.results.violations[seen..].iter().any(is_enough);
+            run.play(self.runner, &self.space.config, request, |frame, run| {
+                if space.player.is_some() && frame.tick as usize == self.last.trail.len() {
+                    self.last.trail.push(feet(&run.checker.scene));
+                    run.results
+                        .violations
+                        .extend(arrival.and_then(|wanted| space.config.arrival(wanted, &run.checker.scene)));
+                }
+                let player = self.last.trail.last().copied().flatten().filter(|_| self.follows_trail);
+                is_done = run.results.violations[seen..].iter().any(is_enough)
+                    || player.is_some_and(|feet| self.base.is_astray(space, feet, frame.tick));
                 seen = run.results.violations.len();
                 if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;

@@ -26,7 +26,10 @@ pub(super) struct Shrinker<'a, 'b> {
 
 impl<'a, 'b> Shrinker<'a, 'b> {
     pub fn new(reproducer: &'a mut Reproducer<'b>, failing: Example, accepts: Filter<'a>) -> Self {
-        Self { space: reproducer.space, reproducer, best: failing, accepts, tries: 0 }
+        let (space, violation) = (reproducer.space, &failing.violation);
+        let is_alone = space.player.as_ref().is_some_and(|player| player.is_alone_in(&failing.scenario));
+        reproducer.is_route = is_alone && violation.has_exact_tick() && violation.across_runs().is_none();
+        Self { space, reproducer, best: failing, accepts, tries: 0 }
     }
 
     /// Makes `candidate` the best so far if it fails the same way, by tick `latest`.
@@ -50,6 +53,9 @@ impl<'a, 'b> Shrinker<'a, 'b> {
     /// For a candidate with fewer events, which is better even if it takes longer.
     pub fn attempt_smaller(&mut self, candidate: Scenario) -> Result<bool> {
         let ticks = self.best.scenario.ticks;
+        if self.reproducer.is_route {
+            return self.attempt_by(candidate, ticks + MAX_DELAY_TICKS / 4);
+        }
         self.attempt_by(candidate, (ticks + MAX_DELAY_TICKS + ticks / 2).min(ticks.max(self.space.horizon_ticks)))
     }
 

@@ -24,10 +24,10 @@ impl Shrinker<'_, '_> {
     /// Rounds each coordinate, with all that equal it or its negative, so that symmetry is kept.
     pub(super) fn round_points(&mut self) -> Result<bool> {
         let size = self.space.world().bounds.size();
-        let coarsest = (size.x.max(size.y) / 8.0).log10().floor() as i32;
+        let coarsest = (size.x.max(size.y).max(size.z) / 8.0).log10().floor() as i32;
         let grains =
             (-30..=coarsest).rev().map(|power| 10_f64.powi(power)).take_while(|&grain| grain > self.space.grain * 1.5);
-        let axes: [fn(&mut Point) -> &mut f64; 2] = [|point| &mut point.x, |point| &mut point.y];
+        let axes: [fn(&mut Point) -> &mut f64; 3] = [|point| &mut point.x, |point| &mut point.y, |point| &mut point.z];
         let mut has_rounded = false;
         for grain in grains.take(4) {
             let all_at_once = self.changed(|action| {
@@ -82,7 +82,8 @@ impl Shrinker<'_, '_> {
             .map(|letter| format_smolstr!("{letter}"))
             .chain((27..).map(|number| format_smolstr!("n{number}")));
         let spawns = self.best.scenario.events.iter().filter(|event| event.action.verb() == Verb::Spawn);
-        let old_names = spawns.filter_map(|event| event.action.body().cloned());
+        let player = self.space.player.as_ref().map(|player| &player.name);
+        let old_names = spawns.filter_map(|event| event.action.body()).filter(|&name| Some(name) != player).cloned();
         let names: FxHashMap<Name, Name> =
             old_names.zip(letters.filter(|name| !initial_names.contains(name))).collect();
         let renamed = self.changed(|action| {

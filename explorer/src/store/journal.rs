@@ -4,7 +4,7 @@
 //! unlocked was left by a run that died, and the next run on that engine judges it first.
 
 use std::fs::{self, File};
-use std::io::{Seek, Write};
+use std::io::{Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -18,7 +18,9 @@ pub(crate) struct Journal {
     file: File,
     pub path: PathBuf,
     engine: Name,
-    bytes: Vec<u8>,
+    /// The events that the file holds, each with the offset at which it ends.
+    written: Vec<(Event, u64)>,
+    length: u64,
 }
 
 fn prefix(subject: &Subject) -> String {
@@ -34,7 +36,7 @@ impl Journal {
             let (file, path) =
                 tempfile::Builder::new().prefix(&prefix(subject)).suffix(".json").tempfile_in(&folder)?.keep()?;
             file.lock()?;
-            Ok(Self { file, path, engine: subject.name.clone(), bytes: Vec::new() })
+            Ok(Self { file, path, engine: subject.name.clone(), written: Vec::new(), length: 0 })
         };
         create().with_context(|| format!("cannot write to {}", folder.display()))
     }
@@ -46,21 +48,29 @@ impl Journal {
         let adopt = |path: PathBuf| {
             let scenario = Scenario::read(&path).ok();
             let file = File::options().write(true).open(&path).ok().filter(|file| file.try_lock().is_ok())?;
-            Some((Self { file, path, engine: subject.name.clone(), bytes: Vec::new() }, scenario))
+            Some((Self { file, path, engine: subject.name.clone(), written: Vec::new(), length: 0 }, scenario))
         };
         Ok(paths.filter(|path| file_stem(path).starts_with(&prefix)).filter_map(adopt).collect())
     }
 
-    /// Overwrites the last entry in place, which is quick enough to do before every edge.
+    /// Overwrites the last entry from its first event that differs, which is quick enough to do before every edge.
     pub fn write(&mut self, events: &[Event], ticks: u32) -> Result<()> {
-        let last_length = self.bytes.len();
-        self.bytes.clear();
-        serde_json::to_writer(&mut self.bytes, &Entry { engine: &self.engine, ticks, events })?;
-        let length = self.bytes.len();
-        self.bytes.resize(length.max(last_length), b' ');
-        let written = self.file.rewind().and_then(|()| self.file.write_all(&self.bytes));
-        self.bytes.truncate(length);
-        written.with_context(|| format!("cannot write {}", self.path.display()))
+        let same = self.written.iter().zip(events).take_while(|((old, _), new)| old == *new).count();
+        self.written.truncate(same);
+        let (start, mut bytes) = (self.written.last().map_or(0, |last| last.1), Vec::new());
+        if same == 0 {
+            write!(bytes, r#"{{"engine":{},"events":["#, serde_json::to_string(&self.engine)?)?;
+        }
+        for event in &events[same..] {
+            bytes.extend((!self.written.is_empty()).then_some(b','));
+            serde_json::to_writer(&mut bytes, event)?;
+            self.written.push((event.clone(), start + bytes.len() as u64));
+        }
+        write!(bytes, r#"],"ticks":{ticks}}}"#)?;
+        let end = start + bytes.len() as u64;
+        bytes.resize((std::mem::replace(&mut self.length, end).max(end) - start) as usize, b' ');
+        let written = self.file.seek(SeekFrom::Start(start)).and_then(|_| self.file.write_all(&bytes));
+        written.inspect_err(|_| self.written.clear()).with_context(|| format!("cannot write {}", self.path.display()))
     }
 
     /// Dropping it instead leaves it for the next run.
@@ -68,11 +78,4 @@ impl Journal {
         // At worst the next run judges it again.
         let _ = fs::remove_file(&self.path);
     }
-}
-
-#[derive(serde::Serialize)]
-struct Entry<'a> {
-    engine: &'a str,
-    ticks: u32,
-    events: &'a [Event],
 }

@@ -14,6 +14,7 @@ mod migrate;
 mod names;
 mod record;
 mod recording;
+mod routes;
 mod shard;
 mod tree;
 

@@ -18,6 +18,7 @@ use super::shard::Shard;
 use crate::checks::{Tallies, is_zero};
 use crate::engine::Subject;
 use crate::scenario::{Name, json};
+use crate::search::GroundCoverage;
 
 /// The content of a file in `runs/`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -106,6 +107,12 @@ pub(crate) struct WorldRun {
     pub idle_events: u64,
     /// The readings of each invariant.
     pub invariants: Tallies,
+    /// In a level, the ground that it reached.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ground: Option<GroundCoverage>,
+    /// The `reached` regions that it neither got to nor ran out of new places for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_yet_reached: Vec<Name>,
     /// The findings that it met, by id, with their counts.
     pub findings: BTreeMap<String, u64>,
     /// Where the search goes on.

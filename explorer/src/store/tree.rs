@@ -13,7 +13,8 @@ use serde_json::json;
 use super::files::write_atomically;
 use super::folder::Reports;
 use super::names::short_hash;
-use crate::engine::{Body, Subject, World};
+use crate::engine::{Body, Subject};
+use crate::frames::Backdrop;
 use crate::search::{CoverageMap, Edge, SearchSpace};
 
 /// Coordinates are stored as this many parts of the bounds.
@@ -24,8 +25,6 @@ const PARTS: f64 = 9999.0;
 pub(crate) struct TreeHead {
     pub run: String,
     pub engine: Subject,
-    world: World,
-    standing: Vec<Body>,
     pub coverage: CoverageMap,
     chunks: usize,
     pub kept_edges: u64,
@@ -62,7 +61,13 @@ impl TreeHead {
     }
 
     fn chunk_names(&self) -> impl Iterator<Item = String> {
-        (0..self.chunks).flat_map(|chunk| ["lines", "inputs"].map(|part| self.chunk_name(part, chunk)))
+        (0..self.chunks)
+            .flat_map(|chunk| ["lines", "inputs"].map(|part| self.chunk_name(part, chunk)))
+            .chain([self.scene_name()])
+    }
+
+    fn scene_name(&self) -> String {
+        format!("scene-{}.js", short_hash(&self.run))
     }
 
     fn chunk_name(&self, part: &str, chunk: usize) -> String {
@@ -94,6 +99,21 @@ impl TreeHead {
     }
 }
 
+/// What is drawn under the edges. It is written once, since a level may be large.
+fn scene(space: &SearchSpace) -> serde_json::Value {
+    let (world, axes) = (space.world(), space.axes);
+    let place = |body: &Body| {
+        Some((axes.view(axes.to_rig(body.at)), body.radius.or(world.kinds.get(&body.kind).map(|kind| kind.radius))?))
+    };
+    json!({
+        "name": world.name,
+        "radius": world.kinds.values().next().map(|kind| kind.radius),
+        "is_side_view": axes.is_side_view(),
+        "backdrop": Backdrop::new(&space.config.world_index, None),
+        "standing": space.first_frame.bodies.iter().filter_map(place).collect::<Vec<_>>(),
+    })
+}
+
 impl TreeLog {
     fn folder(reports: &Reports, engine: &Subject) -> PathBuf {
         reports.root.join("trees").join(engine.file_name())
@@ -108,17 +128,17 @@ impl TreeLog {
                 if let Some(old) = old {
                     old.delete_chunks(&folder);
                 }
-                TreeHead {
+                let head = TreeHead {
                     run: run.into(),
                     engine: engine.clone(),
-                    world: space.world().clone(),
-                    standing: space.first_frame.bodies.clone(),
                     coverage: space.coverage.blank(&space.config.world_index),
                     chunks: 0,
                     kept_edges: 0,
                     grown_edges: 0,
                     is_growing: true,
-                }
+                };
+                write_atomically(&folder.join(head.scene_name()), format!("tree.scene({})", scene(space)).as_bytes())?;
+                head
             }
         };
         head.save(&folder)?;
@@ -126,7 +146,7 @@ impl TreeLog {
     }
 
     /// Takes the edges of one whole tree.
-    pub fn add(&mut self, edges: Vec<Edge>) {
+    pub fn add(&mut self, edges: Vec<Edge>, unlisted: u64) {
         let (room, before) = (self.most_edges.saturating_sub(self.head.kept_edges) as usize, self.pending.len());
         let takes_failures = self.head.kept_edges < self.most_edges.saturating_add(self.most_edges / 4);
         let mut is_kept: Vec<_> =
@@ -141,7 +161,7 @@ impl TreeLog {
             places.push(self.pending.len());
             self.pending.extend(is_kept.then(|| Edge { parent: edge.parent.map(|parent| places[parent]), ..edge }));
         }
-        self.head.grown_edges += places.len() as u64;
+        self.head.grown_edges += places.len() as u64 + unlisted;
         self.head.kept_edges += (self.pending.len() - before) as u64;
     }
 
@@ -152,7 +172,8 @@ impl TreeLog {
             return Ok(());
         }
         if !edges.is_empty() {
-            let (bounds, size, chunk) = (space.world().bounds, space.world().bounds.size(), self.head.chunks);
+            let bounds = space.axes.view_of(space.world().bounds);
+            let (size, chunk) = (bounds.size(), self.head.chunks);
             let ends = edges.iter().flat_map(|edge| edge.line).map(|end| bounds.nearest(end) - bounds.low);
             let lines: Vec<_> = ends
                 .flat_map(|end| [end.x / size.x, end.y / size.y])

@@ -27,7 +27,7 @@ fn it_covers_every_world_finds_a_canary_and_says_what_it_left_out() {
     desk.jostle("campaign --edges 300 --seed 1")
         .is(0, "canary arena +no-separation: found")
         .is(0, "left out: the fuzz targets");
-    assert_eq!(edges(&desk.records("reports")[0]), [100; 3]);
+    assert_eq!(edges(&desk.records("reports")[0]), [75; 4]);
     assert!(desk.findings("reports").is_empty() && !desk.findings("reports/canary").is_empty());
 }
 

@@ -31,7 +31,7 @@ fn every_planted_fault_has_a_scenario_that_fails_only_with_it() {
 
 #[test]
 fn the_built_in_worlds_are_clean() {
-    for (world, edges) in [("arena", 1500), ("tanks", 1000), ("snake", 300)] {
+    for (world, edges) in [("arena", 1500), ("tanks", 1000), ("snake", 300), ("walker", 8000)] {
         Desk::new().jostle(&format!("explore {world} --seed 1 --edges {edges}")).is(0, "0 findings");
     }
 }

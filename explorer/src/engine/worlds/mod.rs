@@ -3,6 +3,7 @@
 mod arena;
 mod snake;
 mod tanks;
+mod walker;
 
 use jostle_engine::{Fault, Faults};
 use rustc_hash::FxHashMap;
@@ -10,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::catalog::Entry;
 use super::frame::{Detail, Frame};
 use super::{Catalog, Data, Options, Rect, Simulation, Source};
+use crate::math::Vec2;
 use crate::scenario::{Name, Point};
 
 impl Catalog {
@@ -37,6 +39,12 @@ fn entries() -> Vec<Entry> {
         entry("arena", "A two-team lane battle across a river", "jostle_engine::arena::Arena::step", arena::open),
         entry("tanks", "Tanks on a tile map", "jostle_engine::tanks::Tanks::step", tanks::open),
         entry("snake", "Snakes on a grid, and their Strike", "jostle_engine::snake::Snakes::step", snake::open),
+        entry(
+            "walker",
+            "Players that walk and jump in a 3D level",
+            "jostle_engine::walker::Walker::step",
+            walker::open,
+        ),
     ]
 }
 
@@ -84,10 +92,6 @@ impl Point {
         [point.x, point.y].into()
     }
 
-    fn from_engine_vector(vector: jostle_engine::Vector) -> Self {
-        [vector.x, vector.y].into()
-    }
-
     /// A direction may be of any length, such as `[0.6, 0.8]`.
     fn to_engine_direction(self) -> jostle_engine::Vector {
         (self.unit() * 16384.0).to_engine_vector()
@@ -99,6 +103,12 @@ impl Point {
 
     fn to_engine_vector(self) -> jostle_engine::Vector {
         self.to_engine() - jostle_engine::Point::default()
+    }
+}
+
+impl Vec2 {
+    fn from_engine(vector: jostle_engine::Vector) -> Self {
+        [vector.x, vector.y].into()
     }
 }
 

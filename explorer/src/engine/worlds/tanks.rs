@@ -9,6 +9,7 @@ use jostle_engine::{Faults, Vector};
 
 use super::{Names, give_margin, source, verdict};
 use crate::engine::{Check, Frame, Kind, Options, Rect, Shape, Simulation, Source, State, World};
+use crate::math::Vec2;
 use crate::scenario::{Action, Name, Point, Verb};
 
 /// Ten seconds, as in the arena. Half a turn in a swamp takes 256 ticks.
@@ -104,7 +105,7 @@ impl Simulation for Drive {
     fn show(&self, frame: &mut Frame) {
         for (tank, before) in self.tanks.tanks().iter().zip(&self.before) {
             let body = frame.body(tank.id.0.into(), self.kinds[tank.kind].clone(), Point::from_engine(tank.at));
-            let bounce = Point::from_engine_vector(before.bounce).length() / f64::from(FINE);
+            let bounce = Vec2::from_engine(before.bounce).length() / f64::from(FINE);
             body.name = self.names.of(tank.id.0);
             body.state = Some(match tank {
                 Tank { is_no_clip: true, .. } => State::Ghost,
@@ -142,7 +143,7 @@ fn lowest<const N: usize>(
 }
 
 fn distance(a: &Tank, b: &Tank) -> f64 {
-    Point::from_engine_vector(a.at - b.at).length()
+    Vec2::from_engine(a.at - b.at).length()
 }
 
 impl Drive {
@@ -153,7 +154,7 @@ impl Drive {
         let ends = ("no-clip-ends", "A tank still passes through others, though it is clear of them all.");
         lowest(frame, ends, ghosts.clone().map(|(tank, _)| (verdict(has_company(tank)), [tank.id])));
         let is_unpushed = |(tank, before): (&Tank, &Tank)| {
-            let bounce = Point::from_engine_vector(before.bounce).length() / f64::from(FINE);
+            let bounce = Vec2::from_engine(before.bounce).length() / f64::from(FINE);
             (verdict(distance(tank, before) <= f64::from(tank.speed_quarters) / 4.0 + bounce + ROUNDING), [tank.id])
         };
         lowest(frame, ("no-clip-unpushed", "A tank that passes through others was pushed."), ghosts.map(is_unpushed));
@@ -187,12 +188,12 @@ impl Drive {
     }
 
     fn steer_apart_in_the_open(&self, touch: &Touch) -> bool {
-        let (line, rules) = (Point::from_engine_vector(touch.line).unit(), self.tanks.rules());
+        let (line, rules) = (Vec2::from_engine(touch.line).unit(), self.tanks.rules());
         let room = 2.0 * f64::from(rules.contact_distance());
         touch.tanks.into_iter().zip([line, -line]).all(|(id, away)| {
             self.tanks.tank(id).is_some_and(|tank| {
                 let tile = |(x, y)| jostle_engine::Point::new(tank.at.x / TILE + x, tank.at.y / TILE + y);
-                Point::from_engine_vector(tank.input).unit().dot(away) > 0.5
+                Vec2::from_engine(tank.input).unit().dot(away) > 0.5
                     && !iproduct!(-1..=1, -1..=1).any(|offset| rules.map().is_solid(tile(offset)))
                     && self
                         .tanks
@@ -207,16 +208,16 @@ impl Drive {
 /// Each velocity is good to two of its fine parts.
 fn adds_no_energy(touch: &Touch, masses: [f64; 2]) -> bool {
     let energy = |velocities: [Vector; 2], slack: f64| -> f64 {
-        let speeds = velocities.map(|velocity| Point::from_engine_vector(velocity).length() + slack);
+        let speeds = velocities.map(|velocity| Vec2::from_engine(velocity).length() + slack);
         speeds.iter().zip(masses).map(|(speed, mass)| mass * speed * speed).sum()
     };
     energy(touch.after, 0.0) <= energy(touch.before, 2.0)
 }
 
 fn is_along_the_line(touch: &Touch) -> bool {
-    let line = Point::from_engine_vector(touch.line).unit();
+    let line = Vec2::from_engine(touch.line).unit();
     [(0, line), (1, -line)].into_iter().all(|(side, away)| {
-        let change = Point::from_engine_vector(touch.after[side] - touch.before[side]);
+        let change = Vec2::from_engine(touch.after[side] - touch.before[side]);
         change.dot(away) >= 0.0 && change.cross(away).abs() <= 1.0 + change.length() / 1000.0
     })
 }

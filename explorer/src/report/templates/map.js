@@ -37,9 +37,9 @@ function stroke(pen, style, width, dashes, trace) {
 
 class WorldMap {
   // `draw(pen)` adds to the ground. `click(x, y)` gets a place on the canvas.
-  constructor(canvas, world, draw, click) {
-    Object.assign(this, { canvas, world, draw, click, pointers: new Map() });
-    this.fit(world.bounds);
+  constructor(canvas, backdrop, draw, click) {
+    Object.assign(this, { canvas, backdrop, draw, click, pointers: new Map() });
+    this.fit(backdrop.bounds);
     canvas.onpointerdown = (event) => this.press(event);
     canvas.onpointermove = (event) => this.drag(event);
     canvas.onpointerup = canvas.onpointercancel = (event) => this.release(event);
@@ -112,20 +112,28 @@ class WorldMap {
     };
     pen.fillStyle = colour("beyond");
     pen.fillRect(0, 0, this.width, this.height);
-    pen.fillStyle = colour("ground");
-    outline(box(this.world.bounds));
-    pen.fill();
-    Object.assign(pen, { fillStyle: colour("solid"), strokeStyle: colour("solid"), lineWidth: 1 });
+    const { bounds, floors, walls, solids, regions } = this.backdrop;
+    const paint = (name, lineWidth, polygons) => {
+      Object.assign(pen, { fillStyle: colour(name), strokeStyle: colour(name), lineWidth, lineJoin: "round" });
+      for (const corners of polygons) {
+        outline(corners);
+        pen.fill();
+        pen.stroke();
+      }
+    };
     pen.setLineDash([]);
-    for (const solid of this.world.solids) {
-      outline(solid.polygon ?? (solid.rect ? box(solid.rect) : []), ...solid.holes ?? []);
-      if (solid.circle) circle(pen, this.x(solid.circle[0]), this.y(solid.circle[1]), solid.circle[2] * this.scale);
+    paint("ground", 1, floors ?? [box(bounds)]);
+    paint("solid", 2, walls);
+    pen.lineWidth = 1;
+    for (const { rings, radius } of solids) {
+      outline(...rings);
+      if (radius) circle(pen, this.x(rings[0][0][0]), this.y(rings[0][0][1]), radius * this.scale);
       pen.fill("evenodd");
       pen.stroke();
     }
     Object.assign(pen, { fillStyle: colour("ink"), strokeStyle: colour("ink"), font: "12px system-ui, sans-serif", textAlign: "left" });
     pen.setLineDash([8, 6]);
-    for (const [name, { rect, expect }] of Object.entries(this.world.regions ?? {})) {
+    for (const [name, expect, rect] of regions) {
       outline(box(rect));
       pen.stroke();
       pen.fillText(`${name} (${expect})`, this.x(rect[0]) + 4, this.y(rect[1]) + 14);

@@ -1,7 +1,7 @@
-// Draws the explorer's edges. The scripts beside this page call `tree.head`, `tree.lines` and `tree.inputs`.
+// Draws the explorer's edges. The scripts beside this page call `tree.head`, `tree.scene`, `tree.lines` and `tree.inputs`.
 
 const [PARTS, POLL_MS, BUDGET_MS, MAX_BUTTONS] = [9999, 1000, 25, 60];
-const state = { head: null, chunks: [], inputs: new Map(), failing: [], buttons: new Map(), count: 0, chosen: null, timer: null, raster: null };
+const state = { head: null, scene: null, chunks: [], inputs: new Map(), failing: [], buttons: new Map(), count: 0, chosen: null, timer: null, raster: null };
 let map;
 
 function load(name) {
@@ -16,7 +16,10 @@ const tree = {
   head(head) {
     if (state.head && state.head.run !== head.run) location.reload();
     state.head = head;
-    map ??= new WorldMap(byId("map"), head.world, draw, chooseNear);
+  },
+  scene(scene) {
+    state.scene = scene;
+    map = new WorldMap(byId("map"), scene.backdrop, draw, chooseNear);
   },
   lines(number, { lines, broke }) {
     if (number !== state.chunks.length) return;
@@ -43,10 +46,11 @@ function addFailing(edge, invariant) {
 async function follow() {
   await load(`head.js?${Date.now()}`);
   const { head } = state;
+  if (head && !map) await load(`scene-${head.key}.js`);
   // They load side by side, and run in order.
   const numbers = Array.from({ length: head?.chunks ?? 0 }, (_, number) => number).slice(state.chunks.length);
   await Promise.all(numbers.map((number) => load(`lines-${head.key}-${number}.js`)));
-  if (head) {
+  if (map) {
     const [kept, grown] = [state.count, head.grown_edges].map((count) => count.toLocaleString("en"));
     const all = kept === grown ? `${kept} edges` : `${kept} of ${grown} edges (the first ones, then the ways to failures)`;
     byId("count").textContent = `${all}, ${state.failing.length.toLocaleString("en")} failing${head.is_growing ? ", and growing" : ""}`;
@@ -59,13 +63,13 @@ const shownCount = () => Math.round(state.count * byId("scrub").value ** 3);
 
 // An edge's two ends, in the world's units.
 function endsOf({ chunk, place }) {
-  const [x0, y0, x1, y1] = state.head.world.bounds;
+  const [x0, y0, x1, y1] = state.scene.backdrop.bounds;
   return [0, 1, 2, 3].map((part) => (part % 2 ? y0 : x0) + chunk.lines[4 * place + part] / PARTS * (part % 2 ? y1 - y0 : x1 - x0));
 }
 
 // The scale and the offset from stored coordinates to the canvas.
 function projection() {
-  const [x0, y0, x1, y1] = state.head.world.bounds;
+  const [x0, y0, x1, y1] = state.scene.backdrop.bounds;
   return [(x1 - x0) * map.scale / PARTS, (y1 - y0) * map.scale / PARTS, map.x(x0), map.y(y0)];
 }
 
@@ -106,7 +110,7 @@ function drawEdges(pen, count) {
 }
 
 function drawUnreached(pen) {
-  const [{ side, rows }, [x0, y0, x1, y1]] = [state.head.coverage, state.head.world.bounds];
+  const [{ side, rows }, [x0, y0, x1, y1]] = [state.head.coverage, state.scene.backdrop.bounds];
   const hatch = new OffscreenCanvas(6, 6);
   const hatchPen = hatch.getContext("2d");
   stroke(hatchPen, colour("team1"), 1, [], () => [[0, 6], [6, 0]].forEach((end) => hatchPen.lineTo(...end)));
@@ -129,12 +133,11 @@ function trace(pen, edge, arm) {
 }
 
 function draw(pen) {
-  const { standing, world } = state.head;
   if (!map.width || !map.height) return;
-  if (byId("unreached").checked) drawUnreached(pen);
+  if (byId("unreached").checked && !state.scene.is_side_view) drawUnreached(pen);
   drawEdges(pen, shownCount());
-  stroke(pen, colour("faint"), 1.5, [], () => standing.forEach((body) => {
-    circle(pen, map.x(body.at[0]), map.y(body.at[1]), (body.radius ?? world.kinds[body.kind]?.radius ?? 0) * map.scale);
+  stroke(pen, colour("faint"), 1.5, [], () => state.scene.standing.forEach(([[x, y], radius]) => {
+    circle(pen, map.x(x), map.y(y), radius * map.scale);
   }));
   const count = shownCount();
   const failing = state.failing.filter((edge) => edge.chunk.first + edge.place < count);
@@ -172,7 +175,7 @@ async function choose(edge) {
   const [, ticks, own] = inputs[place];
   const events = places.flatMap((at) => inputs[at][2]).filter((event) => event.tick < ticks);
   const lines = events.map((event) => `\n  ${JSON.stringify(event)}`);
-  const text = `{"engine": ${JSON.stringify(state.head.world.name)}, "ticks": ${ticks}, "events": [${lines.join(",")}\n]}\n`;
+  const text = `{"engine": ${JSON.stringify(state.scene.name)}, "ticks": ${ticks}, "events": [${lines.join(",")}\n]}\n`;
   state.chosen = { edge, way: places.map((at) => ({ chunk, place: at })) };
   byId("heading").textContent = `Edge ${chunk.first + place}`;
   const outcome = chunk.broke.has(place) ? `✗ It broke ${chunk.broke.get(place)} at tick ${ticks}.` : `✓ It held to tick ${ticks}.`;
@@ -180,8 +183,8 @@ async function choose(edge) {
   byId("input").textContent = text;
   byId("download").href = `data:application/json,${encodeURIComponent(text)}`;
   [byId("edge").hidden, byId("unselected").hidden] = [false, true];
-  const [[x0, y0, x1, y1], bounds] = [endsOf(edge), state.head.world.bounds];
-  const room = Math.min((bounds[2] - bounds[0]) / 6, 16 * Object.values(state.head.world.kinds)[0].radius);
+  const [[x0, y0, x1, y1], bounds] = [endsOf(edge), state.scene.backdrop.bounds];
+  const room = Math.min((bounds[2] - bounds[0]) / 6, 16 * state.scene.radius);
   map.fit([Math.min(x0, x1) - room, Math.min(y0, y1) - room, Math.max(x0, x1) + room, Math.max(y0, y1) + room]);
 }
 
@@ -199,5 +202,5 @@ function play(isOn) {
 
 byId("play").onclick = () => play(!state.timer);
 byId("scrub").oninput = byId("unreached").onchange = () => map?.redraw();
-byId("whole").onclick = () => map?.fit(state.head.world.bounds);
+byId("whole").onclick = () => map?.fit(state.scene.backdrop.bounds);
 follow();

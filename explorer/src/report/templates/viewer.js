@@ -2,10 +2,9 @@
 
 const { traces: [trace, secondTrace], violations } = JSON.parse(byId("data").textContent);
 const STATES = ["moving", "holding", "forced", "ghost"];
-const [ROW, TRAIL_TICKS, MAX_TRAILS, MAX_LABELS] = [8, 80, 150, 24];
+const [ROW, TRAIL_TICKS, MAX_TRAILS, MAX_LABELS] = [9, 80, 150, 24];
 const firstTick = trace.frames[0].tick;
 const lastShot = trace.frames.length - 1;
-const mainLayer = Object.values(trace.world.kinds)[0].layer;
 const now = { frame: 0, violation: null, culprits: [], selected: null, invariant: "", timer: null };
 const shown = (number) => String(Number(number.toPrecision(7)));
 
@@ -18,7 +17,7 @@ function bodiesOf(frame, { infos } = trace) {
     for (let at = 0; at < rows.length; at += ROW) {
       const info = infos[rows[at]];
       const goal = rows[at + 5] === null ? null : [rows[at + 5], rows[at + 6]];
-      bodies.set(info.id, { info, x: rows[at + 1], y: rows[at + 2], state: STATES[rows[at + 3]], hp: rows[at + 4], goal, angle: rows[at + 7] });
+      bodies.set(info.id, { info, x: rows[at + 1], y: rows[at + 2], state: STATES[rows[at + 3]], hp: rows[at + 4], goal, angle: rows[at + 7], height: rows[at + 8] });
     }
     unpacked.set(frame, bodies);
   }
@@ -33,11 +32,11 @@ function placeOf(id, frame) {
 }
 
 function trailOf(id, end = now.frame) {
-  const [x0, y0, x1, y1] = trace.world.bounds;
+  const [x0, y0, x1, y1] = trace.backdrop.bounds;
   const trail = [];
   for (let frame = end; frame >= Math.max(0, end - TRAIL_TICKS); frame--) {
     const [place, last] = [placeOf(id, trace.frames[frame]), trail.at(-1)];
-    const wraps = place && last && trace.world.wrap && (Math.abs(place[0] - last[0]) > (x1 - x0) / 2 || Math.abs(place[1] - last[1]) > (y1 - y0) / 2);
+    const wraps = place && last && trace.backdrop.wraps && (Math.abs(place[0] - last[0]) > (x1 - x0) / 2 || Math.abs(place[1] - last[1]) > (y1 - y0) / 2);
     if (!place || wraps) break;
     trail.push(place);
   }
@@ -61,7 +60,7 @@ function shape(pen, { x, y, info, angle }, more = 0, share = 1) {
 function drawSign(pen, body) {
   const [x, y, arm] = [map.x(body.x), map.y(body.y), Math.min(7, body.info.radius * map.scale / 3)];
   if (arm < 1.5 || body.info.speed === 0) return;
-  if (body.info.layer !== mainLayer) shape(pen, body, 0, 0.75);
+  if (body.info.layer !== trace.main_layer) shape(pen, body, 0, 0.75);
   if (body.state === "holding") pen.rect(x - arm / 2, y - arm / 2, arm, arm);
   if (body.state === "forced") cross(pen, x, y, arm);
   if (body.state !== "moving") return;
@@ -160,14 +159,14 @@ function drawPlot() {
 
 function showFigures() {
   const body = bodiesOf(trace.frames[now.frame]).get(now.selected);
-  const point = (place) => place && `(${place.map(shown).join(", ")})`;
+  const point = (place) => place && `(${trace.axes.map(([axis, sign]) => (axis < place.length ? shown(sign * place[axis]) : "…")).join(", ")})`;
   const before = body && now.frame > 0 && placeOf(now.selected, trace.frames[now.frame - 1]);
   const others = secondTrace?.frames[now.frame] && body ? [...bodiesOf(secondTrace.frames[now.frame], secondTrace).values()] : [];
   const away = (other) => Math.hypot(other.x - body.x, other.y - body.y);
   const twin = others.filter((other) => other.info.kind === body.info.kind).sort((a, b) => away(a) - away(b))[0];
   const figures = body ? {
     kind: body.info.kind, name: body.info.name, id: body.info.id, team: body.info.team, layer: body.info.layer, state: body.state,
-    at: point([body.x, body.y]), "second run": twin && point([twin.x, twin.y]) + (twin.hp === body.hp ? "" : `, ${twin.hp} hp`), goal: point(body.goal),
+    at: point([body.x, body.y, body.height]), "second run": twin && point([twin.x, twin.y, twin.height]) + (twin.hp === body.hp ? "" : `, ${twin.hp} hp`), goal: point(body.goal),
     step: before ? shown(Math.hypot(body.x - before[0], body.y - before[1])) : null, speed: body.info.speed, radius: body.info.radius, hp: body.hp,
     angle: body.info.half_extents && shown(body.angle), debug: JSON.stringify(trace.frames[now.frame].debug?.find(([id]) => id === body.info.id)?.[1]),
   } : {};
@@ -195,7 +194,7 @@ function focus() {
   const end = now.violation ? failingShot() : lastShot;
   const bodies = [...bodiesOf(trace.frames[end]).values()];
   const subjects = bodies.filter((body) => (now.culprits.length ? now.culprits.includes(body.info.id) : body.info.speed > 0));
-  if (!now.violation || !subjects.length || subjects.length > MAX_TRAILS) return map.fit(trace.world.bounds);
+  if (!now.violation || !subjects.length || subjects.length > MAX_TRAILS) return map.fit(trace.backdrop.bounds);
   const [places, room] = [subjects.flatMap((body) => trailOf(body.info.id, end)), 7 * subjects[0].info.radius];
   const [xs, ys] = [0, 1].map((axis) => places.map((place) => place[axis]));
   map.fit([Math.min(...xs) - room, Math.min(...ys) - room, Math.max(...xs) + room, Math.max(...ys) + room]);
@@ -229,7 +228,7 @@ function step(ticks) {
   seek(now.frame + ticks);
 }
 
-const map = new WorldMap(byId("map"), trace.world, draw, (x, y) => {
+const map = new WorldMap(byId("map"), trace.backdrop, draw, (x, y) => {
   const away = (body) => Math.hypot(map.x(body.x) - x, map.y(body.y) - y);
   const under = [...bodiesOf(trace.frames[now.frame]).values()].filter((body) => away(body) < body.info.radius * map.scale + 6);
   // Clicking again goes through bodies that lie on each other.
@@ -249,7 +248,7 @@ byId("plot").onpointerdown = byId("plot").onpointermove = (event) => {
 byId("second").hidden = !secondTrace;
 byId("cut").hidden = !trace.is_cut;
 byId("pace").onchange = () => play(Boolean(now.timer));
-const actions = { play: () => play(!now.timer), back: () => step(-1), forth: () => step(1), focus, whole: () => map.fit(trace.world.bounds) };
+const actions = { play: () => play(!now.timer), back: () => step(-1), forth: () => step(1), focus, whole: () => map.fit(trace.backdrop.bounds) };
 for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
 for (const button of document.querySelectorAll("[data-violation]")) button.onclick = () => chooseViolation(button.dataset.violation);
 onkeydown = (event) => {
