@@ -187,7 +187,7 @@ impl Examiner {
         let (mut replayer, wanted) = (Replayer::start(&self.source)?, &example.violation);
         // Each of these costs a process or a timeout.
         let is_slow = !wanted.has_exact_tick() || wanted.cause == NEW_PROCESS || !example.earlier.is_empty();
-        let is_route = self.space.player.as_ref().is_some_and(|player| player.is_alone_in(&example.scenario));
+        let is_route = self.space.has_lone_player(&example.scenario);
         let mut first: Option<(Example, Recording)> = None;
         replayer.trusts_search = true;
         let repeats = if is_slow { 2 } else { REPEATS };

@@ -17,7 +17,7 @@ impl Place {
         site: &Site,
         radius: f64,
     ) -> Option<Self> {
-        let is_alone = space.player.as_ref().is_some_and(|player| player.is_alone_in(scenario));
+        let is_alone = space.has_lone_player(scenario);
         let is_bodily = !violation.bodies.is_empty() && violation.across_runs().is_none();
         (violation.is_of(Invariant::is_about_level) || is_alone && is_bodily).then_some(())?;
         let (world_index, kind) = (&space.config.world_index, space.world().kinds.get_index_of(&site.kind)?);

@@ -105,6 +105,11 @@ impl SearchSpace {
         (self.player.is_some() && self.strategy == Strategy::Rrt && number % period == first).then_some(role)
     }
 
+    /// Whether the world has a player, and `scenario` spawns no other body.
+    pub fn has_lone_player(&self, scenario: &Scenario) -> bool {
+        self.player.as_ref().is_some_and(|player| player.is_alone_in(scenario))
+    }
+
     /// The edges of tree `number`.
     pub fn tree_size(&self, number: u64) -> u64 {
         let Some(player) = self.player.as_ref().filter(|_| self.player_role(number).is_some()) else {

@@ -17,8 +17,7 @@ impl Shrinker<'_, '_> {
     pub(super) fn shorten_route(&mut self) -> Result<bool> {
         let (space, old, trail) = (self.space, self.best.scenario.clone(), self.reproducer.trail().to_vec());
         let Some(player) = &space.player else { return Ok(false) };
-        let (world_index, ground) = (&space.config.world_index, space.config.world_index.ground(player.kind));
-        let walkable = world_index.walkable(player.kind, world_index.kinds[player.kind].layer);
+        let (ground, walkable) = (space.config.world_index.ground(player.kind), player.walkable(space));
         let component_at = |tick: usize| {
             let (feet, before) = ((*trail.get(tick)?)?, trail[tick.saturating_sub(1)]?);
             let is_level = (feet.z - before.z).abs() <= walkable.profile.slope_tangent * player.speed;

@@ -27,7 +27,7 @@ pub(super) struct Shrinker<'a, 'b> {
 impl<'a, 'b> Shrinker<'a, 'b> {
     pub fn new(reproducer: &'a mut Reproducer<'b>, failing: Example, accepts: Filter<'a>) -> Self {
         let (space, violation) = (reproducer.space, &failing.violation);
-        let is_alone = space.player.as_ref().is_some_and(|player| player.is_alone_in(&failing.scenario));
+        let is_alone = space.has_lone_player(&failing.scenario);
         reproducer.is_route = is_alone && violation.has_exact_tick() && violation.across_runs().is_none();
         Self { space, reproducer, best: failing, accepts, tries: 0 }
     }

@@ -53,7 +53,7 @@ struct Surveyor<'a> {
 }
 
 impl Player {
-    pub(super) fn walkable<'a>(&self, space: &'a SearchSpace) -> Walkable<'a> {
+    pub fn walkable<'a>(&self, space: &'a SearchSpace) -> Walkable<'a> {
         space.config.world_index.walkable(self.kind, space.config.world_index.kinds[self.kind].layer)
     }
 
