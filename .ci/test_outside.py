@@ -1,106 +1,10 @@
-"""Tests that need other programs: a browser, gdb, and engines in Python. JOSTLE is the command to test."""
+"""gdb, and engines that we did not write."""
 
 import json
-import os
-import re
 import shlex
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-
-JOSTLE = os.path.abspath(os.environ["JOSTLE"])
-EXAMPLES = Path(__file__).parent.parent / "explorer" / "examples"
-MARKUP = "</script><img src=x onerror=alert(1)>"
-
-
-def jostle(folder, line, status):
-    environment = os.environ | {"GITHUB_STEP_SUMMARY": ""}
-    done = subprocess.run(
-        [JOSTLE, *shlex.split(line)], cwd=folder, env=environment, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def searched(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("searched")
-    jostle(folder, "explore --fault no-separation,floor-rounding --seed 1 --edges 1000", 1)
-    return folder
-
-
-@pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, troubles = browser.new_page(), []
-        page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
-        page.on("pageerror", lambda error: troubles.append(error))
-        page.on("dialog", lambda dialog: troubles.append(dialog))
-        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or troubles.append(request))
-        yield page
-        browser.close()
-        assert not troubles
-
-
-def picture(page):
-    return page.evaluate("new Promise((done) => requestAnimationFrame(() => done(byId('map').toDataURL())))")
-
-
-def test_a_finding_opens_from_the_dashboard_and_scrubs(searched, page):
-    page.goto((searched / "reports/index.html").as_uri())
-    expect(page.locator("h1")).to_contain_text("Failed")
-    page.locator(".card a", has_text="stacking").first.click()
-    expect(page.locator("#figures")).to_contain_text("kind")
-    opened = picture(page)
-    page.locator("#scrub").fill("3")
-    page.keyboard.press("ArrowRight")
-    expect(page.locator("#tick")).to_contain_text("4")
-    assert picture(page) != opened
-
-
-def test_a_failure_across_runs_shows_both(searched, page):
-    page.goto(next(searched.glob("reports/pages/*mirror*.html")).as_uri())
-    expect(page.locator("#second")).to_be_visible()
-
-
-def test_a_failing_edge_gives_a_scenario_that_fails(searched, page):
-    page.goto((searched / "reports/index.html").as_uri())
-    page.get_by_text("See the tree").click()
-    expect(page.locator("#count")).to_contain_text("1,000 edges")
-    x, y = page.evaluate("((ends) => [map.x(ends[2]), map.y(ends[3])])(endsOf(state.failing[0]))")
-    page.locator("#map").click(position={"x": x, "y": y})
-    expect(page.locator("#outcome")).to_contain_text("It broke")
-    page.locator("#failing button", has_text="stacking").first.click()
-    expect(page.locator("#outcome")).to_contain_text("It broke stacking")
-    with page.expect_download() as download:
-        page.locator("#download").click()
-    download.value.save_as(searched / "edge.json")
-    jostle(searched, "run edge.json --fault no-separation,floor-rounding", 1)
-    jostle(searched, "run edge.json", 0)
-
-
-def test_a_fall_is_drawn_with_its_height_and_its_tree(tmp_path, page):
-    jostle(tmp_path, "explore walker --fault floor-hole --first --seed 1", 1)
-    page.goto(next(tmp_path.glob("reports/pages/*fell*.html")).as_uri())
-    expect(page.locator("#figures")).to_contain_text(re.compile(r"at\(\d+, -\d+, \d+\)"))
-    page.goto(next(tmp_path.glob("reports/trees/*/index.html")).as_uri())
-    page.locator("#failing button", has_text="fell").first.click()
-    expect(page.locator("#outcome")).to_contain_text("It broke fell")
-
-
-def test_markup_in_names_stays_text(tmp_path, page):
-    world = {"name": MARKUP, "bounds": [0, 0, 9, 9], "kinds": {MARKUP: {"radius": 1, "speed": 1}}}
-    frame = {"tick": 0, "bodies": [{"id": 1, "name": MARKUP, "kind": MARKUP, "at": [12, 4]}], "margins": {MARKUP: -1}}
-    (tmp_path / "trace.jsonl").write_text(f"{json.dumps({'world': world})}\n{json.dumps(frame)}\n")
-    jostle(tmp_path, "view trace.jsonl", 1)
-    page.goto((tmp_path / "trace.html").as_uri())
-    expect(page.locator("#figures")).to_contain_text(MARKUP)
-    assert page.locator("img").count() == 0
+from conftest import adapter, jostle
 
 
 def test_gdb_stops_in_the_step_that_fails(searched):
@@ -109,10 +13,6 @@ def test_gdb_stops_in_the_step_that_fails(searched):
     said = jostle(searched, shlex.join(["replay", str(path), "--debug", "--debugger", debugger]), 0)
     assert "jostle_engine::arena::Arena::step (self=" in said
     assert f"$1 = {json.loads(path.read_text())['tick'] - 1}\n" in said
-
-
-def adapter(name):
-    return "--exec " + shlex.quote(shlex.join([sys.executable, "-B", str(EXAMPLES / f"{name}_adapter.py")]))
 
 
 @pytest.mark.parametrize("name", ["pyrvo", "royalesim"])

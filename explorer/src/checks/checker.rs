@@ -5,7 +5,7 @@ use super::context::CheckContext;
 use super::episodes::Episodes;
 use super::invariant::Invariant;
 use super::results::CheckResults;
-use super::violation::{MAX_TEXT_CHARS, Site, Violation};
+use super::violation::{MAX_TEXT_CHARS, OWN_LIMIT, Site, Violation};
 use super::{
     bounds, clip_through, detour, fell, haunting, intrusion, jitter, launch, pass_through, phantom_push, snag, spacing,
     stuck, teleport, trespass, turn, zigzag,
@@ -139,7 +139,7 @@ impl Checker {
             let shown = if margin > -1e300 { Number(margin).to_string() } else { "not a finite number".into() };
             let sentence = detail.map_or("", |detail| detail.message.trim()).chars().take(MAX_TEXT_CHARS);
             let message = format!(
-                "At tick {tick}, the engine's own margin `{name}` is {shown}; the limit is 0. {}",
+                "At tick {tick}, the engine's own margin `{name}` is {shown}{OWN_LIMIT} {}",
                 String::from_iter(sentence)
             );
             let at = detail

@@ -2,15 +2,17 @@
 
 use std::fmt::Arguments;
 
+use super::annotation::{Annotation, Figure};
 use super::config::CheckConfig;
 use super::episodes::Episodes;
 use super::invariant::Invariant;
 use super::limits::Limits;
+use super::pathfinder::{Clearance, Pathfinder};
 use super::results::CheckResults;
 use super::violation::{Site, Violation};
 use crate::engine::State;
 use crate::frames::{Scene, Track};
-use crate::math::Vec2;
+use crate::math::{Vec2, Vec3};
 use crate::scenario::Point;
 
 pub(super) struct CheckContext<'a> {
@@ -82,9 +84,60 @@ impl<'a> CheckContext<'a> {
                 }),
                 ..Violation::new(invariant.name(), cause, tick, message)
             });
+            let since = onset.tick.min(tick.saturating_sub(1));
+            let label = if since + 1 < tick { format!("since tick {since}") } else { "in one tick".into() };
+            let figure = match invariant {
+                Invariant::ClipThrough => (Figure::Fault(bodies[0].now.centre()), cause.into()),
+                Invariant::Bounds => (Figure::Fault(bodies[0].now.centre()), "outside the world".into()),
+                Invariant::Trespass => (Figure::Fault(bodies[0].now.centre()), "it got in here".into()),
+                _ => (Figure::Walk(since), label),
+            };
+            self.annotate(invariant, bodies[0], |_| Some(figure));
             return self.results.violations.last_mut();
         }
         None
+    }
+
+    /// Adds to the picture of a failure that has just been reported, if one is being drawn.
+    #[cold]
+    pub fn annotate<L: Into<String>>(
+        &mut self,
+        invariant: Invariant,
+        track: &Track,
+        figure: impl FnOnce(&Self) -> Option<(Figure, L)>,
+    ) {
+        let is_its_own = |seen: &Violation| seen.is(invariant) && seen.bodies.first() == Some(&track.id);
+        if self.results.annotations.is_some()
+            && self.results.violations.iter().any(is_its_own)
+            && let Some((figure, label)) = figure(self)
+        {
+            let annotation = Annotation { invariant, body: track.id, figure, label: label.into() };
+            self.results.annotations.get_or_insert_default().push(annotation);
+        }
+    }
+
+    /// Shows the goal of `track`, and a way there from `from`.
+    pub fn annotate_goal(&mut self, invariant: Invariant, track: &Track, (from, goal): (Vec3, Vec2), label: &str) {
+        let end = self.nearest_image(track, goal).at_height(track.goal_height);
+        self.annotate(invariant, track, |context| {
+            let route = |clearance| Pathfinder::for_body(context, track, track.now.layer, clearance).route(from, end);
+            Some((
+                Figure::Route(
+                    [Clearance::GENEROUS[0], Clearance::EXACT, Clearance::TIGHT].into_iter().find_map(route)?,
+                ),
+                label,
+            ))
+        });
+        self.annotate(invariant, track, |_| Some((Figure::Goal(end), "its goal")));
+    }
+
+    /// Shows that `track` could go along `motion`.
+    pub fn annotate_motion(&mut self, invariant: Invariant, track: &Track, motion: Vec2) {
+        let (from, way) = (track.now.centre(), motion.unit() * (3.0 * track.now.radius));
+        let route = Figure::Route(vec![from, from + way.at_height(0.0)]);
+        self.annotate(invariant, track, |_| {
+            (motion != Vec2::ZERO).then_some((route, "it is steered this way, which is open"))
+        });
     }
 
     /// For a message: `at` in the engine's axes, as the position of `track` at its present height.

@@ -104,6 +104,7 @@ impl Segment {
                 "has walked {walked} from {from} toward {goal}, and wasted {excess}; the limit is {limit}"
             );
             context.report_since(Onset { tick: self.since, at: self.from }, (Detour, ""), &[track], margin, detail);
+            context.annotate_goal(Detour, track, (self.from.at_height(self.from_height), self.goal), "a shorter way");
         }
         margin >= 0.0
     }

@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::{CheckContext, Invariant::Haunting, count_margin};
+use super::{CheckContext, Figure, Invariant::Haunting, Onset, count_margin};
 use crate::engine::State;
 use crate::frames::{Form, LayerId, Track};
 use crate::math::Vec2;
@@ -131,7 +131,13 @@ impl RemovedObstacle {
             let detail = format_args!(
                 "has gone {steps} steps round {at}, where a fixed body stood until tick {tick}; the limit is {limit}"
             );
-            context.report(Haunting, "", &[track], margin, detail);
+            let onset = Onset { tick: context.scene.tick.saturating_sub(steps), at: track.was.at };
+            context.report_since(onset, (Haunting, ""), &[track], margin, detail);
+            let gone = Figure::Circle(site.at.at_height(site.height), site.radius);
+            context.annotate(Haunting, track, |_| Some((gone, format!("a body stood here until tick {tick}"))));
+            if let Some(goal) = track.now.goal {
+                context.annotate_goal(Haunting, track, (track.now.centre(), goal), "its way on");
+            }
         }
     }
 }

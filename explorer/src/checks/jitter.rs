@@ -1,7 +1,7 @@
 //! `jitter`: a body shakes to and fro.
 
 use super::turn::Turn;
-use super::{CheckContext, Invariant::Jitter, Onset, count_margin};
+use super::{CheckContext, Figure, Invariant::Jitter, Onset, count_margin};
 use crate::frames::Track;
 
 /// The ticks of its recent reversals.
@@ -43,6 +43,8 @@ impl History {
                 margin,
                 detail,
             );
+            let turns = (Figure::Turns(self.0.clone()), format!("{reversals} reversals"));
+            context.annotate(Jitter, track, |_| Some(turns));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! `launch`: with nothing to force, carry or bear it, a body rises well above its jump and its step.
 
-use super::{CheckContext, Invariant::Launch, Onset};
+use super::{CheckContext, Figure, Invariant::Launch, Onset};
 use crate::frames::{Footing, Track};
 use crate::math::{Vec2, Vec3};
 use crate::scenario::number::Number;
@@ -50,6 +50,8 @@ impl History {
                 margin,
                 detail,
             );
+            let highest = Figure::Point(track.now.at.at_height(self.start.z + limit));
+            context.annotate(Launch, track, |_| Some((highest, "the most that it may rise")));
         }
     }
 }

@@ -55,6 +55,18 @@ impl Pathfinder<'_> {
         ways.any(|way| self.walk(self.track.now.centre(), way, distance).is_some())
     }
 
+    /// The places for its centre between two others.
+    pub fn route_in_level(&self, ends: [Vec3; 2]) -> Option<Vec<Vec3>> {
+        let (world_index, kind) = (&self.context.config.world_index, self.track.kind);
+        if !world_index.world.pathfinding {
+            return Some(Vec::new());
+        }
+        let (ground, up) = (world_index.ground(kind), Vec3::Z * world_index.kinds[kind].half.z);
+        let (walkable, feet) = (world_index.walkable(kind, self.track.now.layer), ends.map(|centre| centre - up));
+        let steps = ground.sure_steps(&walkable, feet, |feet| self.is_near_fixed_body(feet, ground.side)).ok()?;
+        Some(steps.into_iter().map(|feet| feet + up).collect())
+    }
+
     /// From a place for its centre, to `goal` at the height of its own goal.
     pub fn path_in_level(&self, from: Vec3, goal: Vec2) -> Path {
         let (world_index, track) = (&self.context.config.world_index, self.track);

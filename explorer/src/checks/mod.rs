@@ -3,6 +3,7 @@
 //! Each gives a margin: 1 is far from breaking, 0 is the limit, and below that it is broken.
 
 mod across;
+mod annotation;
 mod bounds;
 mod checked_run;
 mod checker;
@@ -41,6 +42,7 @@ mod violation;
 mod zigzag;
 
 pub(crate) use across::Comparison;
+pub(crate) use annotation::{Annotation, Figure};
 pub(crate) use checked_run::CheckedRun;
 pub(crate) use checker::Checker;
 pub(crate) use config::{CheckConfig, NEAR_RADII};

@@ -150,6 +150,19 @@ impl<'a> Pathfinder<'a> {
         itertools::iproduct!(&starts, &ends).map(between).collect()
     }
 
+    /// The corners of a short path between two places for its centre, to draw.
+    pub fn route(&self, from: Vec3, goal: Vec3) -> Option<Vec<Vec3>> {
+        let between = if self.is_in_level() {
+            self.route_in_level([from, goal])?
+        } else {
+            let (space, reach) = (self.free_space(0.0), 8.0 * self.track.now.radius);
+            let [start, end] = [from, goal].map(|point| space.free_points(Vec2::of(point), reach).first().copied());
+            let (corners, _) = self.free_space(self.inset).corners(start?, end?, f64::INFINITY).ok()?;
+            corners.into_iter().map(|corner| corner.at_height(from.z)).collect()
+        };
+        Some([vec![from], between, vec![goal]].concat())
+    }
+
     /// All of its input if that is open for `distance`, or else its slide along a solid.
     fn open_motion(&self, distance: f64) -> Option<Vec2> {
         let (space, input) = (self.free_space(self.inset), self.track.steered);

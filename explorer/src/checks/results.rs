@@ -5,6 +5,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::annotation::Annotation;
 use super::invariant::Invariant;
 use super::violation::{Violation, is_much_worse};
 use crate::scenario::Name;
@@ -57,6 +58,8 @@ struct Readings {
 pub(crate) struct CheckResults {
     /// In the order in which they broke, less most repeats.
     pub violations: Vec<Violation>,
+    /// For those violations. A search draws nothing, and so collects none.
+    pub annotations: Option<Vec<Annotation>>,
     /// The rig's invariants, then the engine's own.
     readings: Vec<Readings>,
     max_alike: usize,
@@ -90,6 +93,7 @@ impl Default for CheckResults {
     fn default() -> Self {
         Self {
             violations: Vec::new(),
+            annotations: None,
             max_alike: MAX_ALIKE_IN_RUN,
             readings: vec![Readings::default(); Invariant::COUNT],
             custom_names: Vec::new(),
@@ -104,6 +108,10 @@ impl Default for CheckResults {
 impl CheckResults {
     pub fn for_edge() -> Self {
         Self { max_alike: MAX_ALIKE_IN_EDGE, ..Self::default() }
+    }
+
+    pub fn with_annotations() -> Self {
+        Self { annotations: Some(Vec::new()), ..Self::default() }
     }
 
     /// Takes `count` readings, of which `margin` is the lowest, and says whether it is broken.

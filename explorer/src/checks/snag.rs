@@ -80,5 +80,6 @@ impl History {
             "is steered toward {input} and {free}, yet it has moved {moved} in the limit of {ticks} ticks"
         );
         context.report_since(onset, (Snag, cause), &[track], margin, detail);
+        context.annotate_motion(Snag, track, motion);
     }
 }

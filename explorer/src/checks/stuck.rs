@@ -239,4 +239,8 @@ fn report(context: &mut CheckContext, index: usize, members: &[Member], since: u
     let detail =
         format_args!("has been stuck {cause}{other} for the limit of {ticks} ticks, though it could reach {goal}");
     context.report_since(Onset { tick: since, at: track.now.at }, (Stuck, cause), &bodies, margin, detail);
+    match track.now.goal {
+        Some(goal) => context.annotate_goal(Stuck, track, (track.now.centre(), goal), "a way there"),
+        None => context.annotate_motion(Stuck, track, members[index].heading),
+    }
 }

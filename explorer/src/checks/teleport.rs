@@ -1,6 +1,6 @@
 //! `teleport`: a step is far longer than the body can walk, or than the push that forces it.
 
-use super::{CheckContext, Invariant::Teleport};
+use super::{CheckContext, Figure, Invariant::Teleport};
 use crate::frames::{Footing, Track};
 use crate::scenario::number::Number;
 
@@ -78,5 +78,7 @@ impl History {
         let (step_length, from, limit) = (Number(length), context.last_point(track), Number(limit));
         let detail = format_args!("has jumped {step_length} from {from} in one tick, {cause}; the limit is {limit}");
         context.report(Teleport, cause, &[track], margin, detail);
+        let reach = (Figure::Circle(was.centre(), limit.0), "the most that one tick allows");
+        context.annotate(Teleport, track, |_| Some(reach));
     }
 }

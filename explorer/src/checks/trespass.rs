@@ -1,6 +1,6 @@
 //! `trespass`: a body gets into a region that it never should.
 
-use super::{CheckContext, Invariant::Trespass};
+use super::{CheckContext, Figure, Invariant::Trespass};
 use crate::engine::Expectation;
 use crate::frames::Track;
 
@@ -23,6 +23,7 @@ pub(super) fn check(context: &mut CheckContext, track: &Track) {
                 margin,
                 format_args!("is in `{name}`, where no body should ever be"),
             );
+            context.annotate(Trespass, track, |_| Some((Figure::Area(region), format!("{name}: out of bounds"))));
         }
     }
 }

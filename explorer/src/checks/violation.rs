@@ -11,6 +11,8 @@ use crate::scenario::{Name, Point};
 /// A failure is much worse than another if its severity is this many times as great. Severity is 1 less the margin.
 const MUCH_WORSE: f64 = 2.0;
 pub(super) const MAX_TEXT_CHARS: usize = 400;
+/// In the message for an engine's own margin, the engine's sentence follows this.
+pub(super) const OWN_LIMIT: &str = "; the limit is 0.";
 
 /// A broken invariant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -131,6 +133,14 @@ impl Violation {
         };
         let message = format!("At tick {tick}, the engine gave a frame that cannot be checked: {bad}.");
         Self { bodies, ..Self::new(Invariant::Crash.name(), cause, tick, message) }
+    }
+
+    /// What is wrong, in one plain sentence.
+    pub(crate) fn rule(&self) -> String {
+        let own =
+            self.message.split_once(OWN_LIMIT).map(|(_, detail)| detail.trim()).filter(|detail| !detail.is_empty());
+        let own = || own.map_or("One of the engine's own invariants is broken.".into(), String::from);
+        Invariant::named(&self.invariant).map_or_else(own, |invariant| format!("{}.", invariant.summary()))
     }
 
     /// The invariant, and whatever else two failures must share to be one bug. Most causes only describe the

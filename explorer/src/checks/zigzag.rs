@@ -1,7 +1,7 @@
 //! `zigzag`: a body that walks alone turns left and right, again and again.
 
 use super::turn::Turn;
-use super::{CheckContext, Invariant::Zigzag, Onset, count_margin};
+use super::{CheckContext, Figure, Invariant::Zigzag, Onset, count_margin};
 use crate::engine::State;
 use crate::frames::Track;
 use crate::math::Vec2;
@@ -64,6 +64,8 @@ impl History {
             );
             let onset = Onset { tick: self.turns[0], at: track.was.at };
             context.report_since(onset, (Zigzag, context.surroundings(track)), &[track], margin, detail);
+            let turns = (Figure::Turns(self.turns.clone()), format!("{turns} turns, left and right"));
+            context.annotate(Zigzag, track, |_| Some(turns));
         }
     }
 }

@@ -28,7 +28,11 @@ pub(super) struct DebugOptions {
 
 impl DebugOptions {
     /// The debugger runs the engine as a program that speaks the protocol, with the scenario as its input.
-    pub fn run(&self, catalog: &Catalog, Loaded { scenario, source, runner, config, tick }: Loaded) -> Result<Grade> {
+    pub fn run(
+        &self,
+        catalog: &Catalog,
+        Loaded { scenario, source, runner, config, tick, .. }: Loaded,
+    ) -> Result<Grade> {
         drop(runner);
         ensure!(!source.listens, "--debug gives the engine its scenario on standard input, so it cannot take --listen");
         ensure!(tick > 0, "there is no step to stop at, since frame 0 is the last");

@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 
 use super::options::{EngineOptions, LimitsOption, log_to_terminal};
 use super::signals::cancel_on_signals;
-use crate::checks::CheckConfig;
+use crate::checks::{CheckConfig, CheckedRun, Comparison, Invariant, Violation};
 use crate::engine::{Catalog, Runner, Source};
-use crate::scenario::{Scenario, json};
+use crate::scenario::name::resolve;
+use crate::scenario::{Scenario, ScenarioFile, json};
 use crate::store::Finding;
 
 /// A scenario that its engine has admitted.
@@ -19,6 +21,30 @@ pub(super) struct Loaded {
     pub config: CheckConfig,
     /// The frame that a finding fails on, or else the last.
     pub tick: u32,
+    /// The invariants across runs that the file asks for, and the ticks to save it at for `restore`.
+    comparisons: (Vec<Invariant>, Vec<u32>),
+}
+
+impl Loaded {
+    /// Adds those comparisons to `run`, which has played the scenario.
+    pub fn compare(&mut self, run: &mut CheckedRun) -> Result<()> {
+        let ((invariants, restores), scenario) = (&self.comparisons, (&self.scenario.events[..], self.scenario.ticks));
+        let invariants = if run.has_crashed { &[] } else { &invariants[..] };
+        Comparison::check(&mut self.runner, &self.config, scenario, (invariants, restores), &mut run.results)
+    }
+}
+
+fn read_scenario(bytes: &[u8]) -> Result<(Scenario, (Vec<Invariant>, Vec<u32>))> {
+    let file: ScenarioFile = json::parse(bytes)?;
+    let names = Invariant::ACROSS_RUNS.map(Invariant::name);
+    let invariants = file.compare.iter().map(|name| resolve("comparison", name, names.into_iter()));
+    let invariants = invariants.filter_map_ok(Invariant::named).collect::<Result<_>>().context("compare")?;
+    let restores = file.restores.iter().map(|tick| tick.0).collect();
+    Ok((file.into(), (invariants, restores)))
+}
+
+fn comparisons_of(violation: &Violation) -> (Vec<Invariant>, Vec<u32>) {
+    (Vec::from_iter(violation.across_runs()), Vec::from_iter(violation.restore.map(|point| point.save)))
 }
 
 impl EngineOptions {
@@ -27,10 +53,10 @@ impl EngineOptions {
         let is_finding = json::parse::<Peek>(&bytes).is_ok_and(|peek| peek.format.is_some());
         let finding = is_finding.then(|| Finding::read(path)).transpose()?;
         let place = || path.display().to_string();
-        let mut scenario = finding
-            .as_ref()
-            .map_or_else(|| json::parse(&bytes), |finding| Ok(finding.scenario.clone()))
-            .with_context(place)?;
+        let (mut scenario, comparisons) = match &finding {
+            Some(finding) => (finding.scenario.clone(), comparisons_of(&finding.violation)),
+            None => read_scenario(&bytes).with_context(place)?,
+        };
         let options = finding.as_ref().map_or(self.setup.options(), |finding| self.options_for(finding));
         let mut source = self.source_with(catalog, &scenario.engine, &options).with_context(place)?;
         source.log = log_to_terminal();
@@ -46,7 +72,14 @@ impl EngineOptions {
         runner.world().admit(&mut scenario, &initial_names).with_context(place)?;
         let tick = finding.as_ref().map_or(scenario.ticks, |finding| finding.violation.tick.min(scenario.ticks));
         let limits = limits.read()?.or(finding.map(|finding| finding.limits)).unwrap_or_default();
-        Ok(Loaded { config: CheckConfig::new(runner.world().clone(), &limits)?, scenario, source, runner, tick })
+        Ok(Loaded {
+            config: CheckConfig::new(runner.world().clone(), &limits)?,
+            scenario,
+            source,
+            runner,
+            tick,
+            comparisons,
+        })
     }
 }
 

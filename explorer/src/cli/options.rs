@@ -11,7 +11,6 @@ use clap::Args;
 
 use crate::checks::Limits;
 use crate::engine::{Catalog, Checks, Log, Options, Source};
-use crate::report::quoted;
 use crate::scenario::{Name, json};
 use crate::store::{Finding, Reports};
 
@@ -51,7 +50,7 @@ pub(super) struct EngineOptions {
 pub(super) struct LimitsOption {
     /// A JSON file of limits, over the world's own (see `jostle list invariants`)
     #[arg(long, value_name = "FILE")]
-    limits: Option<PathBuf>,
+    pub limits: Option<PathBuf>,
 }
 
 #[derive(Args, Clone)]
@@ -83,13 +82,6 @@ impl EngineOptions {
     /// The same engine, with each finding's own faults and data.
     pub fn for_replays(&self) -> Self {
         Self { setup: Setup::default(), ..self.clone() }
-    }
-
-    /// The options for an outside engine, to be typed again.
-    pub fn as_typed(&self) -> Option<String> {
-        let (exec, listen) = (quoted(self.exec.as_ref()?), if self.listen { " --listen" } else { "" });
-        let timeout = self.timeout.map(|timeout| format!(" --timeout {}", timeout.as_secs_f64()));
-        Some(format!("--exec {exec}{listen}{}", timeout.unwrap_or_default()))
     }
 
     /// The options that `finding` recorded, under those of the command line.

@@ -1,6 +1,7 @@
 //! Shows a search as it goes: a bar on a terminal, plain lines elsewhere.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -17,6 +18,7 @@ pub(super) struct Progress {
     time: Option<Duration>,
     edges: Option<u64>,
     found: BTreeSet<String>,
+    trees: BTreeSet<PathBuf>,
     last_line: Instant,
 }
 
@@ -30,6 +32,7 @@ impl Progress {
             time,
             edges,
             found: BTreeSet::new(),
+            trees: BTreeSet::new(),
             last_line: Instant::now(),
         }
     }
@@ -49,6 +52,12 @@ impl Progress {
 }
 
 impl Observer for Progress {
+    fn started(&mut self, page: &Path) {
+        if self.trees.insert(page.into()) {
+            self.bar.suspend(|| remark!("watch it grow: {}", page.display()));
+        }
+    }
+
     fn progress(&mut self, record: &Record, world: usize, edges: u64) {
         let earlier: u64 = record.worlds.iter().map(|world| world.edges).sum::<u64>() - record.worlds[world].edges;
         self.show(

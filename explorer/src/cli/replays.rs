@@ -11,7 +11,7 @@ use super::options::{EngineOptions, log_to_terminal};
 use crate::drive::{Recheck, RecheckOptions, Replayer, Run};
 use crate::engine::{CancelToken, Catalog, Interrupted};
 use crate::report::counted;
-use crate::store::{Finding, Recording, json_files};
+use crate::store::{Finding, json_files};
 
 pub(super) struct Replays<'a> {
     catalog: &'a Catalog,
@@ -57,7 +57,7 @@ impl<'a> Replays<'a> {
     }
 
     /// The engine for `finding`. One that `is_named` is played on the given engine, whatever it was found in.
-    fn replayer(&mut self, (path, finding): (&Path, &Finding), is_named: bool) -> Result<&mut Replayer> {
+    pub fn replayer(&mut self, (path, finding): (&Path, &Finding), is_named: bool) -> Result<&mut Replayer> {
         let (given, engine) = (self.options, &finding.engine);
         if given.exec.is_none() {
             let is_at_hand = engine.built_in || !given.setup.faults.is_empty();
@@ -74,11 +74,6 @@ impl<'a> Replays<'a> {
             _ if engine.built_in => self.start(&EngineOptions { exec: None, ..given.clone() }, finding),
             name => bail!(finding.skipped_error(path, &name)),
         }
-    }
-
-    /// The frames of `finding`, on the engine that the options give.
-    pub fn record(&mut self, path: &Path, finding: &Finding) -> Result<Recording> {
-        Ok(self.replayer((path, finding), true)?.replay(finding, &finding.limits)?.recording)
     }
 
     /// Rechecks the findings in `paths`, which came from those that the user `typed`. Where they typed none, it leaves

@@ -8,7 +8,7 @@ use super::replays::Replays;
 use super::verdict::{show, with_step_summary};
 use crate::engine::{CancelToken, Catalog};
 use crate::report::{Grade, Rebuild, publish};
-use crate::store::{Finding, Recording, pretty};
+use crate::store::{Finding, RunResult, pretty};
 
 /// Build the dashboard, the findings' pages, JUnit XML and a Markdown summary again
 #[derive(Args)]
@@ -31,11 +31,12 @@ impl Report {
         for path in reports.finding_paths()? {
             if let Ok(finding) = Finding::read(&path)
                 && finding.engine.built_in
-                && !Recording::paths(&reports, &finding.id)[0].exists()
-                && let Ok(recording) = replays.record(&path, &finding)
+                && !RunResult::path(&reports, &finding.id).exists()
+                && let Ok(replayer) = replays.replayer((&path, &finding), true)
+                && let Ok(replay) = replayer.replay(&finding, &finding.limits)
             {
                 // Its page says so if there is none.
-                recording.save(&reports, &finding.id).ok();
+                replay.recording.save(&reports, &finding.id).ok();
             }
         }
         let published = with_step_summary(&reports, publish(&reports, None, Rebuild::All)?)?;

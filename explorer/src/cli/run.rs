@@ -30,15 +30,15 @@ pub(super) struct Run {
 
 impl Run {
     pub fn run(self, catalog: &Catalog) -> Result<Grade> {
-        let loaded = self.engine.load(catalog, &self.scenario, &self.limits)?;
+        let mut loaded = self.engine.load(catalog, &self.scenario, &self.limits)?;
         if self.debug.debug {
             return self.debug.run(catalog, loaded);
         }
-        let Loaded { scenario, mut runner, config, .. } = loaded;
+        let Loaded { scenario, runner, config, .. } = &mut loaded;
         let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let (mut run, mut written) = (CheckedRun::default(), line::write_world(&mut output, config.world()));
         let request = Request::new(&scenario.events, scenario.ticks);
-        run.play(&mut runner, &config, request, |frame, _| {
+        run.play(runner, config, request, |frame, _| {
             written = line::write(&mut output, frame);
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
@@ -51,6 +51,7 @@ impl Run {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(error).context("cannot write the trace"),
             _ => {}
         }
+        loaded.compare(&mut run)?;
         if run.idle_events > run.events / 2 {
             remark!("note: {} of the {} events did nothing", run.idle_events, run.events);
         }

@@ -1,5 +1,6 @@
 //! What `explore` and `campaign` share.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,7 +11,7 @@ use super::options::{EngineOptions, LimitsOption, ReportsOption, duration, log_t
 use super::verdict::{show, with_step_summary};
 use crate::drive::{DRAWN_EDGES, Hung, Run, Settings};
 use crate::engine::Source;
-use crate::report::{Grade, campaign_summary, counted, finding_summary, replay_command, world_summary};
+use crate::report::{Grade, campaign_summary, counted, finding_summary, world_summary};
 use crate::search::Strategy;
 use crate::store::{Record, Shard, pretty};
 
@@ -74,7 +75,7 @@ impl SearchOptions {
         let (reports, seed) = (run.reports.clone(), run.record.seed);
         let published = with_step_summary(&reports, run.finish(result)?)?;
         let (evidence, findings) = (&published.evidence, published.evidence.findings_to_show());
-        let replay = |path, finding| replay_command(path, finding, self.engine.as_typed().as_deref());
+        let replay = |path: &PathBuf, finding| evidence.replay_command(&reports, path, finding).to_string();
         if self.json {
             let findings = findings
                 .iter()

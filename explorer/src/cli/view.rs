@@ -9,13 +9,12 @@ use clap::Args;
 
 use super::options::{EngineOptions, LimitsOption};
 use super::replays::Replays;
-use crate::checks::CheckedRun;
+use crate::checks::{CheckedRun, Comparison, Invariant};
 use crate::engine::line::{self, Line};
-use crate::engine::{CancelToken, Catalog, Request};
+use crate::engine::{CancelToken, Catalog, Invocation, Request, Subject};
 use crate::frames::Trace;
-use crate::report::Grade;
-use crate::report::{TraceRecorder, ViewerPage, quoted};
-use crate::store::{Finding, Recording, Reports, file_stem, write_atomically};
+use crate::report::{Command, Grade, TraceRecorder, ViewerPage};
+use crate::store::{Finding, Record, Recording, Reports, file_stem, invocation_of, write_atomically};
 
 /// Write the viewer's page for a scenario, a trace or a finding, or a picture of it
 #[derive(Args)]
@@ -27,7 +26,7 @@ pub(super) struct View {
     /// A scenario, a trace or a finding
     #[arg(value_name = "FILE")]
     path: PathBuf,
-    /// The file to write; one that ends in .svg is a picture [default: FILE's name with .html, in this folder]
+    /// The file to write: a page (.html) or a picture (.svg) [default: FILE's name with .html, in this folder]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -51,48 +50,78 @@ impl View {
     pub fn run(self, catalog: &Catalog) -> Result<Grade> {
         let output = self.output.clone().unwrap_or_else(|| format!("{}.html", file_stem(&self.path)).into());
         ensure!(!same_file(&output, &self.path), "{} would be overwritten; give another --output", output.display());
-        let page = match Finding::read(&self.path) {
+        let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
+        ensure!(
+            ["html", "htm", "svg"].iter().any(|known| extension == *known),
+            "{}: view writes a page (.html) or a picture (.svg); a converter such as rsvg-convert makes other formats of that",
+            output.display()
+        );
+        let (page, is_finding) = match Finding::read(&self.path) {
             _ if is_trace(&self.path) => {
-                let recorder =
-                    TraceRecorder::of_trace(Trace::open(&self.path)?, &self.limits.read()?.unwrap_or_default(), None)?;
-                ViewerPage::of_run(&self.path, recorder, None)
+                let (trace, limits) = (Trace::open(&self.path)?, self.limits.read()?.unwrap_or_default());
+                let recorder = TraceRecorder::new(trace.world.clone(), &limits, None)?.with_frames_of(trace)?;
+                (ViewerPage::of_trace(&self.path, recorder), false)
             }
-            Ok(finding) => self.finding(catalog, &finding)?,
-            Err(_) => self.scenario(catalog)?,
+            Ok(finding) => (self.finding(catalog, &finding)?, true),
+            Err(_) => (self.scenario(catalog)?, false),
         };
-        let is_picture = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
-        write_atomically(&output, if is_picture { page.picture()? } else { page.html(false)? }.as_bytes())?;
-        for violation in &page.violations {
+        write_atomically(&output, if extension == "svg" { page.picture()? } else { page.html(false)? }.as_bytes())?;
+        for violation in page.violations() {
             remark!("{}: {}", violation.invariant, violation.message);
         }
         say!("{}", output.display());
-        Ok(Grade::failed_if(!page.violations.is_empty() && page.finding.is_none()))
+        Ok(Grade::failed_if(page.violations().next().is_some() && !is_finding))
     }
 
-    /// An outside engine's finding is drawn from its stored trace, unless the engine is given.
+    /// With the options that were typed.
+    fn command(&self, verb: &str, engine: &Subject, invocation: Option<&Invocation>) -> Command {
+        let command =
+            Command::new(verb, (&self.path, None), engine, invocation).with_options(&self.engine.setup.options());
+        command.with_limits(self.limits.limits.as_deref(), None)
+    }
+
+    /// A finding is drawn from its stored trace, unless there is none or the options differ.
     fn finding(&self, catalog: &Catalog, finding: &Finding) -> Result<ViewerPage> {
-        let is_as_found = self.engine.exec.is_none() && self.engine.setup.is_default();
-        let reports = Reports::holding(&self.path).filter(|_| is_as_found);
-        let recording = match reports.filter(|reports| Recording::paths(reports, &finding.id)[0].exists()) {
-            Some(reports) => Recording::load(&reports, &finding.id),
-            None => Replays::new(catalog, &self.engine, CancelToken::default()).record(&self.path, finding)?,
+        let limits = self.limits.read()?;
+        let is_as_found = self.engine.exec.is_none() && self.engine.setup.is_default() && limits.is_none();
+        let (reports, limits) =
+            (Reports::holding(&self.path).filter(|_| is_as_found), limits.as_ref().unwrap_or(&finding.limits));
+        let (recording, command) = match reports.filter(|reports| Recording::paths(reports, &finding.id)[0].exists()) {
+            Some(reports) => {
+                let (records, _) = Record::read_all(&reports)?;
+                let command = self.command("replay", &finding.engine, invocation_of(&records, &finding.engine));
+                (Recording::load(&reports, &finding.id), command)
+            }
+            None => {
+                let mut replays = Replays::new(catalog, &self.engine, CancelToken::default());
+                let replayer = replays.replayer((&self.path, finding), true)?;
+                let command = self.command("replay", &replayer.subject(), replayer.source.invocation().as_ref());
+                (replayer.replay(finding, limits)?.recording, command)
+            }
         };
-        ViewerPage::of_finding(&self.path, finding, recording)
+        ViewerPage::of_finding(finding, limits, recording, command)
     }
 
     fn scenario(&self, catalog: &Catalog) -> Result<ViewerPage> {
         let mut loaded = self.engine.load(catalog, &self.path, &self.limits)?;
-        let (config, scenario) = (&loaded.config, &loaded.scenario);
-        let (mut recorder, mut run) =
-            (TraceRecorder::new(config.world().clone(), &config.overrides, None)?, CheckedRun::default());
-        let request = Request::new(&scenario.events, scenario.ticks);
-        run.play(&mut loaded.runner, config, request, |frame, _| {
-            recorder.add_frame(frame);
+        let (world, limits, scenario) =
+            (loaded.config.world().clone(), loaded.config.overrides.clone(), loaded.scenario.clone());
+        let (mut recorders, mut run) = (vec![TraceRecorder::new(world.clone(), &limits, None)?], CheckedRun::default());
+        run.play(&mut loaded.runner, &loaded.config, Request::new(&scenario.events, scenario.ticks), |frame, _| {
+            recorders[0].add_frame(frame);
             ControlFlow::Continue(())
         })?;
-        recorder.violations = run.results.first_violations();
-        let command = format!("jostle run {} --debug", quoted(&self.path.display().to_string()));
-        Ok(ViewerPage::of_run(&self.path, recorder, Some(command)))
+        loaded.compare(&mut run)?;
+        let violations = run.results.first_violations();
+        if let Some((invariant, point)) = violations.iter().find_map(|own| Some((own.across_runs()?, own.restore))) {
+            let mut second = TraceRecorder::new(world.clone(), &limits, None)?;
+            second.is_mirrored = invariant == Invariant::Mirror;
+            let first = Comparison::record(&mut loaded.runner, &loaded.config, &scenario.events, scenario.ticks)?;
+            first.compare(&mut loaded.runner, invariant, point, &mut |frame| second.add_frame(frame))?;
+            recorders.push(second);
+        }
+        let command = self.command("run", &loaded.source.subject(&world.name), loaded.source.invocation().as_ref());
+        Ok(ViewerPage::of_scenario((&self.path, scenario), (recorders, violations), command, loaded.source.built_in))
     }
 }
 

@@ -14,7 +14,7 @@ use super::triage::{Allowance, Disposition, Triage};
 use crate::Error;
 use crate::checks::{Invariant, Violation};
 use crate::engine::{Checks, Runner, Source, World};
-use crate::report::{finding_summary, printable, replay_command};
+use crate::report::{Command, finding_summary, printable};
 use crate::scenario::{Name, Scenario};
 use crate::search::{Failure, Focus, SearchSpace, Strategy};
 use crate::store::{Finding, Journal, Reports, file_stem};
@@ -196,7 +196,8 @@ impl FuzzTarget {
         }
         let mut must_stop = false;
         for (path, finding) in self.file(failures, input, Allowance::ShareOf(self.ticks))? {
-            let (summary, command) = (finding_summary(&finding), replay_command(&path, &finding, None));
+            let (summary, command) =
+                (finding_summary(&finding), Command::new("replay", (&path, None), &finding.engine, None));
             eprintln!("{MET}{}", printable(&format!("{}\n{summary}\n  {command}", finding.id)));
             must_stop |= finding.status.is_open() && env::var_os(KEEP_GOING).is_none();
         }

@@ -68,6 +68,7 @@ impl Run {
         waived.waived |= options.waives || !is_own;
         let Replay { outcome, others, recording, tallies, ticks } = replayer.replay(&waived, limits)?;
         let world = self.record.world(&subject);
+        self.record.worlds[world].invocation = replayer.source.invocation();
         if self.record.command == "replay" {
             self.record.worlds[world].ticks += ticks;
             add_up(&mut self.record.worlds[world].invariants, tallies);

@@ -14,7 +14,7 @@ use crate::scenario::Scenario;
 use crate::scenario::name::is_near_miss;
 use crate::search::{Failure, SearchSpace, Strategy, search_again};
 use crate::shrink::Example;
-use crate::store::{Finding, Recording, Status, pretty};
+use crate::store::{Finding, Recording, RunResult, Status, pretty};
 
 /// The cause of a `determinism` failure that takes two processes to show.
 pub(super) const NEW_PROCESS: &str = "in a new process";
@@ -23,7 +23,7 @@ pub(super) const REPEATS: usize = 5;
 
 /// One engine, started for replays.
 pub(crate) struct Replayer {
-    pub(super) source: Source,
+    pub source: Source,
     pub(super) runner: Runner,
     /// By the limits that they are under.
     spaces: BTreeMap<String, Arc<SearchSpace>>,
@@ -199,6 +199,10 @@ impl Replayer {
             run.results
                 .record(invariant, search_again(&mut self.runner, space, (scenario, wanted), self.trusts_search)?);
         }
+        let shown = run.results.violations.iter().filter(|seen| example.is_shown_by(seen));
+        let violation =
+            shown.min_by_key(|seen| (seen.tick.abs_diff(wanted.tick), seen.bodies != wanted.bodies)).cloned();
+        recording.result = Some(RunResult { scenario: scenario.clone(), violation });
         Ok((run, recording))
     }
 }

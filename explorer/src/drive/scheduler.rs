@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use crate::checks::{CheckConfig, add_up};
+use crate::scenario::{Name, Scenario};
 use crate::search::{Failure, SearchSpace, TreeStats};
 use crate::store::WorldRun;
 
-/// A failure, and the ticks that its tree had by then.
-type Stamped = (Failure, u64);
+/// A failure, the number of its tree, and the ticks that the tree had by then.
+type Stamped = (Failure, u64, u64);
 
 #[derive(Default)]
 struct OpenTree {
@@ -28,8 +29,8 @@ pub(super) struct Scheduler {
     /// The ids of the findings that this search has met, and whether one of them fails it.
     pub announced: BTreeSet<String>,
     pub has_open_finding: bool,
-    /// Finished trees, until their edges and routes are saved.
-    pub grown: Vec<TreeStats>,
+    /// The routes to regions that finished trees found, until they are saved.
+    pub routes: Vec<(Name, Scenario)>,
 }
 
 impl Scheduler {
@@ -48,8 +49,8 @@ impl Scheduler {
 
     pub fn submit(&mut self, tree: u64, failure: Failure, tree_ticks: u64) {
         match tree.saturating_sub(self.run.next_tree) as usize {
-            0 => self.queue.push_back((failure, self.ticks + tree_ticks)),
-            place => self.open[place].failures.push((failure, tree_ticks)),
+            0 => self.queue.push_back((failure, tree, self.ticks + tree_ticks)),
+            place => self.open[place].failures.push((failure, tree, tree_ticks)),
         }
     }
 
@@ -76,11 +77,11 @@ impl Scheduler {
             self.run
                 .not_yet_reached
                 .retain(|name| !stats.unreached.contains(name) && stats.routes.iter().all(|route| route.0 != *name));
-            self.grown.push(stats);
+            self.routes.extend(stats.routes);
             self.open.pop_front();
             self.run.next_tree += 1;
             let waiting = self.open.front_mut().map(|head| std::mem::take(&mut head.failures)).unwrap_or_default();
-            self.queue.extend(waiting.into_iter().map(|(failure, ticks)| (failure, self.ticks + ticks)));
+            self.queue.extend(waiting.into_iter().map(|(failure, tree, ticks)| (failure, tree, self.ticks + ticks)));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A search of one engine on many jobs: it starts them, keeps their time, and writes down how they do.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -21,7 +21,7 @@ use crate::engine::{CancelToken, Expectation, HangDetector, Interrupted};
 use crate::report::publish_tree;
 use crate::scenario::Scenario;
 use crate::search::SearchSpace;
-use crate::store::{Finding, Record, Status, TreeLog};
+use crate::store::{Finding, Growth, Record, Status, TreeLog};
 
 const POLL: Duration = Duration::from_millis(25);
 /// When the time is up, a failure in hand gets a twentieth as long again, within these bounds: half to shrink it, and
@@ -38,6 +38,9 @@ const STACK_BYTES: usize = 8 << 20;
 
 /// Hears how a search goes.
 pub(crate) trait Observer {
+    /// `page` draws its tree as that grows.
+    fn started(&mut self, _page: &Path) {}
+
     /// `edges` counts from the start of the run.
     fn progress(&mut self, _record: &Record, _world: usize, _edges: u64) {}
 
@@ -85,6 +88,7 @@ impl Run {
 
         let world = self.record.world(&replayer.subject());
         let run = &mut self.record.worlds[world];
+        run.invocation = source.invocation();
         let was_to_blame = has_died && run.in_process;
         run.isolated |= was_to_blame;
         if run.moves.is_none() && space.config.applies(Invariant::Unreached) {
@@ -102,8 +106,8 @@ impl Run {
         };
         let triage = Triage::load(examiner.clone(), &self.reports, &mut replayer.runner)?;
         let tree =
-            TreeLog::open(&self.reports, &self.record.id, &examiner.subject, &examiner.space, settings.drawn_edges)?;
-        publish_tree(&tree.folder, &examiner.subject)?;
+            TreeLog::open(&self.reports, &self.record, &examiner.subject, &examiner.space, settings.drawn_edges)?;
+        observer.started(&publish_tree(&self.reports, &tree.tree, examiner.source.invocation().as_ref(), &[])?);
 
         // Replaying may have used up a short run's time, and it must still check something.
         let replaying = Duration::from_secs_f64(self.count_time());
@@ -179,6 +183,8 @@ impl Coordinator<'_> {
                 self.run.has_news = true;
                 self.observer.found(&finding);
             }
+            Message::Grown(tree, edges, is_last) => self.tree.add(tree, edges, is_last),
+            Message::Attributed(failure, finding) => self.tree.attribute(&failure, finding),
             Message::Done(result) => return Some(result),
         }
         None
@@ -210,7 +216,7 @@ impl Coordinator<'_> {
             return Ok(());
         }
         self.note_coverage();
-        self.tree.flush(&self.shared.examiner.space, true)
+        self.tree.flush(&self.shared.examiner.space, self.shared.edges.load(Relaxed), Growth::Running)
     }
 
     /// A run that goes on after a break has lost its marks, so it keeps the better figure.
@@ -228,13 +234,10 @@ impl Coordinator<'_> {
         self.run.record.seconds += self.shared.earlier_seconds + seconds - scheduler.run.seconds;
         scheduler.run.seconds = self.shared.earlier_seconds + seconds;
         self.run.record.worlds[self.world] = scheduler.run.clone();
-        let grown = std::mem::take(&mut scheduler.grown);
+        let routes = std::mem::take(&mut scheduler.routes);
         drop(scheduler);
-        for stats in grown {
-            self.tree.add(stats.edges, stats.unlisted_edges);
-            for (region, route) in &stats.routes {
-                self.run.reports.keep_route(&self.shared.examiner.subject, region, route)?;
-            }
+        for (region, route) in &routes {
+            self.run.reports.keep_route(&self.shared.examiner.subject, region, route)?;
         }
         Ok(())
     }
@@ -259,7 +262,12 @@ impl Coordinator<'_> {
             result = Err(anyhow!("the search ended before it could look at {unseen} of its failures"));
         }
         self.run.record.worlds[self.world].in_process = false;
-        let flushed = self.tree.flush(&self.shared.examiner.space, false);
+        let growth = match &result {
+            _ if self.run.cancel.is_cancelled() => Growth::Interrupted,
+            Ok(()) => Growth::Finished,
+            Err(_) => Growth::Failed,
+        };
+        let flushed = self.tree.flush(&self.shared.examiner.space, self.run.record.worlds[self.world].edges, growth);
         result.and(flushed).and(self.run.checkpoint())
     }
 

@@ -13,13 +13,17 @@ use super::scheduler::Scheduler;
 use super::triage::{Allowance, Disposition, Triage};
 use crate::checks::Invariant;
 use crate::engine::{CancelToken, HangDetector, Request, Runner};
-use crate::search::{Failure, Tree};
+use crate::scenario::Name;
+use crate::search::{Edge, Failure, Tree};
 use crate::store::{Finding, Journal, Reports, Shard};
 
 /// With this many failures waiting, a job waits for them before it starts another tree.
 const MAX_QUEUED: usize = 10_000;
 /// Under a time limit, starting processes to compare runs in may take this share of the time.
 const NEW_PROCESS_SHARE: f64 = 0.1;
+
+/// A job hands its edges to the page this often.
+const HANDOVER: Duration = Duration::from_millis(250);
 
 /// What the jobs of one search share.
 pub(super) struct Shared {
@@ -46,6 +50,10 @@ pub(super) enum Message {
     Ready(Option<(HangDetector, PathBuf)>),
     /// A finding was met for the first time, or has changed. The flag says that it was saved or reopened just now.
     Found(Box<Finding>, bool),
+    /// The next edges of the tree with this number. The flag says that they are its last.
+    Grown(u64, Vec<Edge>, bool),
+    /// A tree, one of its edges and an invariant, with the id of the finding that the failure belongs to.
+    Attributed((u64, usize, Name), String),
     Done(Result<()>),
 }
 
@@ -89,14 +97,22 @@ impl Shared {
             && let Some((number, size)) = self.next_tree(&mut runner)?
         {
             let mut tree = Tree::new(space, *seed, number, self.shard.stream(number));
-            let mut counted = 0;
+            let (mut counted, mut handed, mut last_handover) = (0, 0, Instant::now());
+            let mut hand_over = |tree: &Tree, is_urgent: bool, is_last: bool| {
+                if is_urgent || last_handover.elapsed() > HANDOVER {
+                    let edges = &tree.stats.edges[std::mem::replace(&mut handed, tree.stats.edges.len())..];
+                    self.messages.send(Message::Grown(number, edges.into(), is_last)).ok();
+                    last_handover = Instant::now();
+                }
+            };
             result = tree.grow(&mut runner, size, &self.growing, |runner, tree, failures| {
-                self.edges.fetch_add(
-                    tree.stats.edge_count() - std::mem::replace(&mut counted, tree.stats.edge_count()),
-                    Relaxed,
-                );
+                let new = tree.stats.edge_count() - std::mem::replace(&mut counted, tree.stats.edge_count());
+                space.coverage.set_grown_edges(self.edges.fetch_add(new, Relaxed) + new);
+                // A failure's edge must be there before it is attributed.
+                hand_over(tree, !failures.is_empty(), false);
                 self.submit(runner, (number, tree), failures)
             });
+            hand_over(&tree, true, true);
             if result.is_ok() && self.compares_processes(number, start_time) {
                 result = self.compare_processes(&mut runner, number, &mut tree);
             }
@@ -155,27 +171,36 @@ impl Shared {
     /// Takes failures off the queue until it is empty.
     pub fn drain(&self, runner: &mut Runner, mut triage: MutexGuard<Triage>) -> Result<()> {
         loop {
-            let Some((failure, ticks)) = self.scheduler().queue.pop_front() else { return Ok(()) };
+            let Some((failure, tree, ticks)) = self.scheduler().queue.pop_front() else { return Ok(()) };
             if self.stops_at_first && self.growing.is_cancelled() && self.scheduler().has_open_finding {
                 continue;
             }
             let allowance = if self.growing.is_cancelled() { Allowance::Essential } else { Allowance::ShareOf(ticks) };
-            self.consider(runner, &mut triage, failure, allowance)?;
+            let origin = failure.edge.map(|edge| (tree, edge, failure.violation.invariant.clone()));
+            if let Some((id, origin)) = self.consider(runner, &mut triage, failure, allowance)?.zip(origin) {
+                self.messages.send(Message::Attributed(origin, id)).ok();
+            }
         }
     }
 
+    /// Gives the id of its finding.
     pub fn consider(
         &self,
         runner: &mut Runner,
         triage: &mut Triage,
         failure: Failure,
         allowance: Allowance,
-    ) -> Result<()> {
+    ) -> Result<Option<String>> {
         let (spent_before, count) = (triage.spent_ticks, failure.violation.follows.is_none().into());
         let disposition = triage.consider(runner, failure, allowance, &|id| self.scheduler().announced.contains(id))?;
         self.scheduler().run.triage_ticks += triage.spent_ticks - spent_before;
+        let id = match &disposition {
+            Disposition::Met { finding, .. } => Some(finding.id.clone()),
+            Disposition::MetAgain(id) => Some(id.clone()),
+            Disposition::Unexamined | Disposition::Dropped => None,
+        };
         self.note(disposition, count);
-        Ok(())
+        Ok(id)
     }
 
     /// A failure that only follows another has a `count` of 0.

@@ -80,13 +80,25 @@ impl Axes {
         Aabb2::new(self.plan(rect.low), self.plan(rect.high))
     }
 
-    /// Where a page draws a point in the rig's axes. On a page, y goes down.
-    pub fn view(self, point: Vec3) -> Vec2 {
-        if self.is_side_view() { Vec2::new(point.x, -point.z) } else { Vec2::of(point) }
+    /// A point in the rig's axes, in those of a page: x to the right, y down, and z toward the reader.
+    pub fn to_page(self, point: Vec3) -> Vec3 {
+        match self {
+            Self::Side(_) => Vec3::new(point.x, -point.z, 0.0),
+            // Otherwise the level would be seen in a mirror.
+            Self::ZUp => point.with_y(-point.y),
+            Self::Flat | Self::YUp => point,
+        }
     }
 
-    pub fn view_of(self, rect: Rect) -> Aabb2 {
-        Aabb2::new(self.view(self.to_rig(rect.low)), self.view(self.to_rig(rect.high)))
+    /// The same, from the engine's axes.
+    pub fn page_point(self, point: Point) -> Vec3 {
+        self.to_page(self.to_rig(point))
+    }
+
+    /// Its low corner and its high one, on a page.
+    pub fn page_box(self, rect: Rect) -> [Vec3; 2] {
+        let [a, b] = [rect.low, rect.high].map(|corner| self.page_point(corner));
+        [a.min(b), a.max(b)]
     }
 
     /// Its bottom and its top.

@@ -59,5 +59,6 @@ pub use rect::Rect;
 pub(crate) use request_line::RequestLine;
 pub(crate) use runner::{Request, Reuse, Runner};
 pub use shape::{Mesh, Shape, Solid};
+pub(crate) use source::Invocation;
 pub use source::{Data, Source, Subject};
 pub use world::{Check, Checks, Mirror, Variant, World};

@@ -49,6 +49,10 @@ impl Rect {
         Self { low: self.low.zip(point, f64::min), high: self.high.zip(point, f64::max) }
     }
 
+    pub(crate) fn union(self, other: Self) -> Self {
+        self.including(other.low).including(other.high)
+    }
+
     /// The point of the box that is nearest to `point`.
     pub(crate) fn nearest(self, point: Point) -> Point {
         point.zip(self.low, f64::max).zip(self.high, f64::min)

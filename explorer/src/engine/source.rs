@@ -1,6 +1,6 @@
 //! Where engines come from: each job starts its own.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -65,6 +65,23 @@ pub struct Data {
     pub path: PathBuf,
     /// SHA-256 of the content.
     pub fingerprint: String,
+}
+
+/// How the command line names an engine. It is only ever shown, since Jostle runs no command that it read from a file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Invocation {
+    /// The command that has the engine built in, if that is not `jostle`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub program: Option<String>,
+    /// The words of `--exec`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exec: Vec<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub listen: bool,
+    /// In seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<f64>,
 }
 
 impl Source {
@@ -136,6 +153,20 @@ impl Source {
         }
     }
 
+    /// `None` if there is nothing to say: it is built into `jostle`, or only a test of the user's can start it.
+    pub(crate) fn invocation(&self) -> Option<Invocation> {
+        let (words, timeout) =
+            (self.command.as_ref()?, (self.timeout != TIMEOUT).then_some(self.timeout.as_secs_f64()));
+        let is_ours = Path::new(words.first()?).file_stem().is_some_and(|name| name == "jostle");
+        let invocation = match self.built_in {
+            true => {
+                Invocation { program: words.first().filter(|_| !is_ours).cloned(), timeout, ..Invocation::default() }
+            }
+            false => Invocation { program: None, exec: words.to_vec(), listen: self.listens, timeout },
+        };
+        Some(invocation).filter(|own| *own != Invocation::default())
+    }
+
     pub(crate) fn subject(&self, name: &Name) -> Subject {
         Subject { name: name.clone(), built_in: self.built_in, faults: self.faults.clone(), data: self.data.clone() }
     }
@@ -147,6 +178,13 @@ impl Subject {
         let faults = self.faults.iter().map(|fault| format!(" +{fault}"));
         let data = self.data.iter().map(|data| format!(" on data {:.8}", data.fingerprint));
         [self.name.to_string()].into_iter().chain(faults).chain(data).collect()
+    }
+
+    /// The same for a page, which names the data by its file.
+    pub(crate) fn title(&self) -> String {
+        let data =
+            self.data.as_ref().and_then(|data| data.path.file_name()).map(|name| format!(" on {}", name.display()));
+        data.map_or_else(|| self.label(), |data| Self { data: None, ..self.clone() }.label() + &data)
     }
 
     /// Like the label, but it also tells an outside engine from a built-in world of the same name.

@@ -46,7 +46,7 @@ impl Place {
 
     /// Gives up the claim that it happens only there.
     pub(super) fn unpin(&mut self) {
-        self.seen = self.areas.drain(..).reduce(|all, one| all.including(one.low).including(one.high));
+        self.seen = self.areas.drain(..).reduce(Rect::union);
         self.pinned = false;
     }
 }

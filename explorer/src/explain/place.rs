@@ -43,7 +43,7 @@ fn larger(a: Option<f64>, b: Option<f64>) -> Option<f64> {
 }
 
 fn hull(a: Rect, b: Rect) -> Rect {
-    a.including(b.low).including(b.high)
+    a.union(b)
 }
 
 impl Place {

@@ -60,13 +60,7 @@ impl Place {
     fn describe(&self) -> String {
         let solids = self.near_solids.map(|within| format!("within {} of a solid", self.rounded(within)));
         let edges = self.near_edges.map(|within| format!("within {} of an edge", self.rounded(within)));
-        if let Some(all) = self
-            .areas
-            .iter()
-            .copied()
-            .reduce(|all, one| all.including(one.low).including(one.high))
-            .filter(|_| self.pinned)
-        {
+        if let Some(all) = self.areas.iter().copied().reduce(Rect::union).filter(|_| self.pinned) {
             let [low, high] = [all.low, all.high].map(|corner| corner.map(|value| self.rounded(value).0));
             return format!("At one place in the level, within {low} to {high}");
         }

@@ -156,11 +156,31 @@ impl<'a> FreeSpace<'a> {
         if self.is_clear(from, to) && from.distance(to) <= longest {
             return Path::straight(from.distance(to), (to - from).unit());
         }
-        let mut paths = SEARCHES.into_iter().map(|search| self.search([from, to], longest, search));
-        paths.find(|path| *path != Path::GivenUp).unwrap_or(Path::GivenUp)
+        let (corners, weight) = match self.corners(from, to, longest) {
+            Ok(found) => found,
+            Err(path) => return path,
+        };
+        let length: f64 = corners.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
+        let ahead = corners.iter().find(|corner| corner.distance(from) > self.gap / 2.0).unwrap_or(&to);
+        if length <= longest {
+            Path::Found { length, least: (length / weight).max(from.distance(to)), heading: (*ahead - from).unit() }
+        } else {
+            Path::None
+        }
     }
 
-    fn search(&self, [from, to]: [Vec2; 2], longest: f64, (weight, max_steps): (f64, usize)) -> Path {
+    /// The corners of that path with its ends, and how many times the shortest it may be. Otherwise why there is none.
+    pub fn corners(&self, from: Vec2, to: Vec2, longest: f64) -> Result<(Vec<Vec2>, f64), Path> {
+        let mut paths = SEARCHES.into_iter().map(|search| Ok((self.search([from, to], longest, search)?, search.0)));
+        paths.find(|path| *path != Err(Path::GivenUp)).unwrap_or(Err(Path::GivenUp))
+    }
+
+    fn search(
+        &self,
+        [from, to]: [Vec2; 2],
+        longest: f64,
+        (weight, max_steps): (f64, usize),
+    ) -> Result<Vec<Vec2>, Path> {
         let (steps, is_near) = (Cell::new(0), |at: Vec2| from.distance(at) + at.distance(to) <= longest);
         let approaches = [self.approaches(from), self.approaches(to)].concat();
         let successors = |own: &Node| {
@@ -171,9 +191,9 @@ impl<'a> FreeSpace<'a> {
         };
         let heuristic = |own: &Node| OrderedFloat(weight * point(own).distance(to));
         let found = astar(&node(from), successors, heuristic, |own| *own == node(to) || steps.get() > max_steps);
-        let Some((nodes, _)) = found else { return Path::None };
+        let (nodes, _) = found.ok_or(Path::None)?;
         if nodes.last() != Some(&node(to)) {
-            return Path::GivenUp;
+            return Err(Path::GivenUp);
         }
         // A corner that was in the way of one line need not be on the path.
         let mut corners = vec![from];
@@ -182,13 +202,7 @@ impl<'a> FreeSpace<'a> {
                 corners.push(point(own));
             }
         }
-        let length: f64 = corners.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
-        let ahead = corners.iter().find(|corner| corner.distance(from) > self.gap / 2.0).unwrap_or(&to);
-        if length <= longest {
-            Path::Found { length, least: (length / weight).max(from.distance(to)), heading: (*ahead - from).unit() }
-        } else {
-            Path::None
-        }
+        Ok(corners)
     }
 
     /// The obstacles that `point` is no further from than their waypoints are, which stand out by 2% of a curve's radius.

@@ -28,12 +28,30 @@ impl Ground {
     /// A path between two places for the feet that keeps well clear of everything, and off the nodes that `is_blocked`.
     /// A narrower one may be far shorter, so all that is known of the least is the straight line.
     pub fn sure_path(&self, walkable: &Walkable, [from, to]: [Vec3; 2], is_blocked: impl Fn(Vec3) -> bool) -> Path {
-        let ends = self.locate(walkable, from).zip(self.locate(walkable, to));
-        let Some((start, end)) = ends.filter(|&(start, end)| self.component(start) == self.component(end)) else {
-            return Path::None;
+        let steps = match self.sure_steps(walkable, [from, to], is_blocked) {
+            Ok(steps) => steps,
+            Err(path) => return path,
         };
+        let ends = from.distance(steps[0]) + to.distance(steps[steps.len() - 1]);
+        Path::Found {
+            length: ends + steps.windows(2).map(|leg| Vec2::of(leg[0] - leg[1]).length()).sum::<f64>(),
+            least: Vec2::of(to - from).length(),
+            heading: Vec2::of(*steps.get(2).unwrap_or(&to) - from).unit(),
+        }
+    }
+
+    /// The nodes of that path, as places for the feet. Otherwise why there is none.
+    pub fn sure_steps(
+        &self,
+        walkable: &Walkable,
+        [from, to]: [Vec3; 2],
+        is_blocked: impl Fn(Vec3) -> bool,
+    ) -> Result<Vec<Vec3>, Path> {
+        let ends = self.locate(walkable, from).zip(self.locate(walkable, to));
+        let (start, end) =
+            ends.filter(|&(start, end)| self.component(start) == self.component(end)).ok_or(Path::None)?;
         if !walkable.can_walk([self.feet(end), to], true) {
-            return Path::None;
+            return Err(Path::None);
         }
         let length = |a: NodeId, b: NodeId| Vec2::of(self.feet(a) - self.feet(b)).length();
         let cost = |a, b| (length(a, b) / self.side * COST_PARTS) as u64;
@@ -47,15 +65,10 @@ impl Ground {
             steps += 1;
             node == end || steps > MAX_NODES
         };
-        let Some((nodes, _)) = astar(&start, successors, |&node| cost(node, end), is_done) else { return Path::None };
+        let (nodes, _) = astar(&start, successors, |&node| cost(node, end), is_done).ok_or(Path::None)?;
         if nodes.last() != Some(&end) {
-            return Path::GivenUp;
+            return Err(Path::GivenUp);
         }
-        let ends = from.distance(self.feet(start)) + to.distance(self.feet(end));
-        Path::Found {
-            length: ends + nodes.windows(2).map(|leg| length(leg[0], leg[1])).sum::<f64>(),
-            least: Vec2::of(to - from).length(),
-            heading: Vec2::of(nodes.get(2).map_or(to, |&node| self.feet(node)) - from).unit(),
-        }
+        Ok(nodes.into_iter().map(|node| self.feet(node)).collect())
     }
 }

@@ -22,7 +22,7 @@ mod walk;
 mod walkable;
 mod world_index;
 
-pub(crate) use backdrop::{Backdrop, FlatSolid};
+pub(crate) use backdrop::{Backdrop, LevelView, MIN_FLOOR_NORMAL, Quantiser, packed};
 pub(crate) use collider::{Collider, Form};
 pub(crate) use footing::Footing;
 pub(crate) use free_space::{FreeSpace, Path};

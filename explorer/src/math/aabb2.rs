@@ -30,6 +30,20 @@ impl Aabb2 {
         Self { low: Self::new(self.low, point).low, high: Self::new(self.high, point).high }
     }
 
+    /// The least that holds all of `points`.
+    pub fn around(points: impl IntoIterator<Item = Vec2>) -> Option<Self> {
+        let mut points = points.into_iter();
+        let first = points.next()?;
+        Some(points.fold(Self::new(first, first), Self::including))
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.low.x <= other.high.x
+            && other.low.x <= self.high.x
+            && self.low.y <= other.high.y
+            && other.low.y <= self.high.y
+    }
+
     /// The point of the box that is nearest to `point`.
     pub fn nearest(self, point: Vec2) -> Vec2 {
         Vec2::new(point.x.max(self.low.x).min(self.high.x), point.y.max(self.low.y).min(self.high.y))

@@ -65,7 +65,7 @@ impl Overview {
             }
             Standing::Held | Standing::Fixed => (TestCaseStatus::success(), String::new()),
             Standing::Known => (TestCaseStatus::skipped(), "broken, and marked known".into()),
-            Standing::NotExercised => (TestCaseStatus::skipped(), cell.standing.label().into()),
+            Standing::NotExercised | Standing::NoFinding => (TestCaseStatus::skipped(), cell.standing.label().into()),
             Standing::PartlyJudged | Standing::NotJudged => {
                 (TestCaseStatus::skipped(), format!("{}: {}", cell.standing.label(), cell.unjudged))
             }

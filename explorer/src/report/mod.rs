@@ -1,6 +1,8 @@
 //! Works out the verdict, and shows it: as text, as pages and for CI. Pages are drawn from the world line
 //! and frames alone, and need no server.
 
+mod command;
+mod illustration;
 mod junit;
 mod overview;
 mod page;
@@ -15,6 +17,7 @@ mod verdict;
 mod viewer_trace;
 mod words;
 
+pub(crate) use command::Command;
 #[cfg(feature = "cli")]
 pub(crate) use page::ViewerPage;
 pub(crate) use publish::{Published, Rebuild, publish, publish_tree};

@@ -1,22 +1,26 @@
 //! The content of the dashboard, the XML and the summary.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::command::Command;
+use super::page::current_failure;
 use super::standing::Standing;
 use super::templates::render;
 use super::trend::Trend;
 use super::verdict::{Evidence, Grade, Verdict};
-use super::words::{coverage_lines, replay_command};
+use super::words::coverage_lines;
 use crate::checks::{Invariant, Tallies, Tally, add_up};
 use crate::engine::Subject;
 use crate::scenario::Name;
-use crate::store::{Canary, Finding, FuzzRun, Record, Status, TreeHead, VERSION, WorldRun, last_with_shards};
+use crate::store::{
+    Canary, Finding, FuzzRun, Record, Reports, RunResult, Status, StoredTree, VERSION, WorldRun, last_with_shards,
+};
 
 #[derive(Serialize)]
 pub(crate) struct Overview {
@@ -48,6 +52,7 @@ struct LatestRun {
 #[derive(Default, Serialize)]
 pub(super) struct WorldColumn {
     pub label: String,
+    title: String,
     pub seconds: f64,
     edges: u64,
     ticks: u64,
@@ -63,6 +68,8 @@ pub(super) struct WorldColumn {
 #[derive(Serialize)]
 pub(super) struct Cell {
     pub standing: Standing,
+    /// All that break it are flaky.
+    is_flaky: bool,
     #[serde(flatten)]
     tally: Tally,
     /// The readings that were not judged, in words.
@@ -78,13 +85,17 @@ pub(super) struct Card {
     /// It makes the verdict a failure.
     fails: bool,
     is_planted: bool,
+    /// It is of planted faults that the latest run did not have, so the verdict leaves it out.
+    is_left_out: bool,
     world: String,
     invariant: Name,
+    rule: String,
     pub message: String,
     pub explanation: String,
     events: usize,
     count: u64,
     pub replay: String,
+    command: Command,
     #[serde(skip)]
     engine: Subject,
     #[serde(skip)]
@@ -92,15 +103,16 @@ pub(super) struct Card {
 }
 
 impl Overview {
-    pub(super) fn new(evidence: &Evidence, trees: &[(PathBuf, TreeHead)]) -> Self {
+    pub(super) fn new(reports: &Reports, evidence: &Evidence, trees: &[StoredTree]) -> Self {
         let (records, verdict) = (&evidence.records, evidence.verdict());
         let counts = records.iter().flat_map(|record| &record.worlds).flat_map(|world| &world.findings);
         let counts = counts.map(|(id, &count)| (id, count)).into_grouping_map().sum();
         let cards = evidence.findings.iter().map(|(path, finding)| {
             let count: u64 = finding.ids().filter_map(|id| counts.get(id)).sum();
-            Card::new(path, finding, evidence.fails(finding), count.max(finding.stored_count()))
+            Card::new(reports, evidence, (path, finding), count.max(finding.stored_count()))
         });
-        let rank = |card: &Card| (!card.fails, card.is_planted, card.status == Status::Fixed, card.events);
+        let rank =
+            |card: &Card| (card.is_left_out, !card.fails, card.is_planted, card.status == Status::Fixed, card.events);
         let findings: Vec<_> = cards.sorted_by_key(rank).collect();
 
         let engines = records.iter().flat_map(|record| &record.worlds).map(|world| &world.engine);
@@ -135,18 +147,23 @@ impl Overview {
 }
 
 impl Card {
-    fn new(path: &Path, finding: &Finding, fails: bool, count: u64) -> Self {
+    fn new(reports: &Reports, evidence: &Evidence, (path, finding): (&Path, &Finding), count: u64) -> Self {
+        let command = evidence.replay_command(reports, path, finding);
+        let failure = current_failure(finding, RunResult::load(reports, &finding.id).as_ref());
         Self {
             id: finding.id.clone(),
             status: finding.status,
-            fails,
+            fails: evidence.fails(finding),
+            is_left_out: !evidence.is_current(&finding.engine),
+            rule: finding.violation.rule(),
             is_planted: finding.is_planted(),
-            world: finding.engine.label(),
-            replay: replay_command(path, finding, None),
+            world: finding.engine.title(),
+            replay: command.to_string(),
+            command,
             events: finding.scenario.events.len(),
             count,
             invariant: finding.violation.invariant.clone(),
-            message: finding.violation.message.clone(),
+            message: failure.map_or_else(|note| note, |violation| violation.message),
             explanation: finding.explanation.iter().join(""),
             engine: finding.engine.clone(),
             invariants: finding.invariants().map(Name::from).collect(),
@@ -155,7 +172,7 @@ impl Card {
 }
 
 impl WorldColumn {
-    fn new(engine: &Subject, records: &[Record], cards: &[Card], trees: &[(PathBuf, TreeHead)]) -> Self {
+    fn new(engine: &Subject, records: &[Record], cards: &[Card], trees: &[StoredTree]) -> Self {
         let key = engine.key();
         let has = |record: &Record, min_edges| {
             record.worlds.iter().any(|world| world.edges >= min_edges && world.engine.key() == key)
@@ -163,7 +180,8 @@ impl WorldColumn {
         // A replay says less than a search, so it shows only where there has been none.
         let shards = Some(last_with_shards(records, |record| has(record, 1))).filter(|shards| !shards.is_empty());
         let shards = shards.unwrap_or_else(|| last_with_shards(records, |record| has(record, 0)));
-        let (mut column, mut tallies) = (Self { label: engine.label(), ..Self::default() }, Tallies::new());
+        let (mut column, mut tallies) =
+            (Self { label: engine.label(), title: engine.title(), ..Self::default() }, Tallies::new());
         for world in shards.iter().flat_map(|record| &record.worlds).filter(|world| world.engine.key() == key) {
             column.seconds += world.seconds;
             column.edges += world.edges;
@@ -173,21 +191,26 @@ impl WorldColumn {
         let worlds = shards.iter().flat_map(|record| &record.worlds).filter(|world| world.engine.key() == key);
         let share = |world: &WorldRun| world.ground.as_ref().map_or(0.0, |ground| ground.reached_share());
         column.coverage = worlds.max_by(|a, b| share(a).total_cmp(&share(b))).map(coverage_lines).unwrap_or_default();
-        let open =
-            cards.iter().enumerate().filter(|(_, card)| card.status != Status::Fixed && card.engine.key() == key);
-        let open = open.flat_map(|(place, card)| card.invariants.iter().map(move |name| (name.clone(), place)));
-        let mut open = open.into_group_map();
-        add_up(&mut tallies, open.keys().sorted().map(|name| (name.clone(), Tally::default())));
+        let own = cards.iter().enumerate().filter(|(_, card)| card.engine.key() == key);
+        let own = own.flat_map(|(place, card)| card.invariants.iter().map(move |name| (name.clone(), place)));
+        let (mut own, is_live) = (own.into_group_map(), |place: &usize| cards[*place].status != Status::Fixed);
+        let broken = own.iter().filter(|(_, places)| places.iter().any(is_live)).map(|(name, _)| name);
+        add_up(&mut tallies, broken.sorted().map(|name| (name.clone(), Tally::default())));
         for (name, tally) in tallies {
-            let findings = open.remove(&name).unwrap_or_default();
-            let standing = Standing::of(&tally, &findings.iter().map(|&place| cards[place].status).collect_vec());
+            let mut findings = own.remove(&name).unwrap_or_default();
+            let statuses = findings.iter().map(|&place| cards[place].status).collect_vec();
+            let (standing, is_flaky) = (
+                Standing::of(&tally, &statuses),
+                statuses.contains(&Status::Flaky) && !statuses.contains(&Status::New),
+            );
+            findings.retain(is_live);
             column.own_invariants.extend(Invariant::named(&name).is_none().then(|| name.clone()));
-            column.invariants.insert(name, Cell { standing, unjudged: standing.unjudged(&tally), tally, findings });
+            let unjudged = standing.unjudged(&tally);
+            column.invariants.insert(name, Cell { standing, is_flaky, unjudged, tally, findings });
         }
-        if let Some((_, head)) = trees.iter().find(|(_, head)| head.engine.key() == key) {
-            let count = |letter| head.coverage.rows.iter().map(|row| row.matches(letter).count()).sum::<usize>() as f64;
+        if let Some(tree) = trees.iter().find(|tree| tree.parts[0].engine.key() == key) {
             column.tree = Some(engine.file_name());
-            column.reached_percent = Some(100.0 * count('#') / (count('#') + count('.')).max(1.0));
+            column.reached_percent = Some(100.0 * tree.reached_share());
         }
         column
     }

@@ -13,8 +13,11 @@ pub(super) enum Standing {
     Broken,
     /// Broken only in ways that are marked known.
     Known,
-    /// It broke in that run, but no finding of it still fails.
+    /// It broke in that run, and its findings are fixed.
     Fixed,
+    /// It broke in that run, and there is no finding of it: that was deleted, or never made.
+    #[serde(rename = "no finding")]
+    NoFinding,
     #[serde(rename = "passed")]
     Held,
     /// It held where it was judged, but some readings were excused or given up on.
@@ -34,6 +37,7 @@ impl Standing {
         match tally {
             _ if statuses.iter().any(|status| status.is_open()) => Self::Broken,
             _ if statuses.contains(&Status::Known) => Self::Known,
+            Tally { failures: 1.., .. } if statuses.is_empty() => Self::NoFinding,
             Tally { failures: 1.., .. } => Self::Fixed,
             Tally { exercised: 0, .. } if unjudged == 0 => Self::NotExercised,
             Tally { exercised, too_early, .. } if exercised <= too_early => Self::NotJudged,
@@ -43,7 +47,16 @@ impl Standing {
     }
 
     pub fn label(self) -> &'static str {
-        ["broken", "known", "fixed since", "held", "partly judged", "not judged", "not exercised"][self as usize]
+        [
+            "broken",
+            "known",
+            "fixed since",
+            "broke, but has no finding",
+            "held",
+            "partly judged",
+            "not judged",
+            "not exercised",
+        ][self as usize]
     }
 
     /// The readings that keep it from having held.

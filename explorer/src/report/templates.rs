@@ -7,7 +7,9 @@ use minijinja::value::{Serde, Value};
 use minijinja::{AutoEscape, Environment, Output, State};
 use serde::Serialize;
 
-use super::words::{grouped, printable, xml_text};
+use super::words::{counted, grouped, printable, xml_text};
+use crate::math::snap;
+use crate::scenario::number::Number;
 
 macro_rules! files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("templates/", $name)))),*] };
@@ -17,16 +19,31 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let mut templates = Environment::new();
     // A template takes its escaping as it is added.
     templates.set_auto_escape_callback(|_| AutoEscape::Html);
-    for (name, text) in files!["base.html", "dashboard.html", "viewer.html", "tree.html", "picture.svg", "summary.md"] {
+    for (name, text) in
+        files!["base.html", "dashboard.html", "viewer.html", "tree.html", "parts.html", "picture.svg", "summary.md"]
+    {
         templates.add_template(name, text).expect("the built-in templates are valid");
     }
-    let assets = files!["style.css", "map.js", "viewer.js", "tree.js", "dashboard.js"];
+    let assets = files![
+        "style.css",
+        "commands.js",
+        "level.js",
+        "map.js",
+        "labels.js",
+        "bodies.js",
+        "plot.js",
+        "edges.js",
+        "viewer.js",
+        "tree.js",
+        "dashboard.js"
+    ];
     templates.add_global(
         "assets",
         Value::from_pairs(assets.map(|(name, text)| (name, Value::from_safe_string(text.into())))),
     );
     templates.add_filter("grouped", |count: f64| grouped(count.round() as u64));
-
+    templates.add_filter("counted", |count: usize, noun: &str| counted(count, noun));
+    templates.add_filter("rounded", |value: f64| Number(snap(value, 0.01)).to_string());
     templates.set_formatter(write_value);
     templates
 });

@@ -1,15 +1,16 @@
 //! The verdict on a reports folder. It is worked out here alone: the exit status and every output only show it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::command::Command;
 use super::words::counted;
 use crate::checks::Invariant;
 use crate::engine::Subject;
-use crate::store::{Finding, Latest, Record, Reports, Status, WorldRun};
+use crate::store::{Finding, Latest, Record, Reports, Status, WorldRun, invocation_of};
 
 /// All that the verdict depends on.
 pub(crate) struct Evidence {
@@ -77,6 +78,10 @@ impl Evidence {
 
     pub fn fails(&self, finding: &Finding) -> bool {
         finding.status.is_open() && self.is_current(&finding.engine)
+    }
+
+    pub fn replay_command(&self, reports: &Reports, path: &Path, finding: &Finding) -> Command {
+        Command::new("replay", (path, Some(reports)), &finding.engine, invocation_of(&self.records, &finding.engine))
     }
 
     /// The findings that the latest runs met, and all others that fail.

@@ -1,7 +1,5 @@
 //! Small pieces of text that every output shares.
 
-use std::path::Path;
-
 use itertools::Itertools;
 
 use crate::scenario::number::Number;
@@ -36,14 +34,6 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 /// One word of a shell command.
 pub(crate) fn quoted(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| word.replace('\0', ""), Into::into)
-}
-
-/// `exec` has the user's options for an outside engine, where they are known.
-pub(crate) fn replay_command(path: &Path, finding: &Finding, exec: Option<&str>) -> String {
-    let path = path.display().to_string();
-    let path = quoted(&if path.starts_with('-') { format!("./{path}") } else { path });
-    let exec = (!finding.engine.built_in).then(|| format!(" {}", exec.unwrap_or("--exec 'YOUR ENGINE'")));
-    format!("jostle replay {path}{}", exec.unwrap_or_default())
 }
 
 /// Its status and message, and on a second line its explanation.

@@ -16,17 +16,46 @@ use serde::{Deserialize, Serialize};
 
 /// Events, and how many ticks to run them for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a scenario")]
+#[serde(from = "ScenarioFile")]
 pub struct Scenario {
     /// The name of the world.
-    #[serde(default, skip_serializing_if = "str::is_empty")]
+    #[serde(skip_serializing_if = "str::is_empty")]
     pub engine: Name,
     /// The last frame.
-    #[serde(deserialize_with = "number::whole")]
     pub ticks: u32,
     /// Those of one tick apply in this order.
-    #[serde(default)]
     pub events: Vec<Event>,
+}
+
+/// Events, and how many ticks to run them for.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a scenario")]
+pub(crate) struct ScenarioFile {
+    /// For an editor.
+    #[serde(default, rename = "$schema")]
+    _schema: Option<String>,
+    /// The name of the world.
+    #[serde(default)]
+    engine: Name,
+    /// The last frame.
+    #[serde(deserialize_with = "number::whole")]
+    ticks: u32,
+    /// Those of one tick apply in this order.
+    #[serde(default)]
+    events: Vec<Event>,
+    /// The invariants across runs, such as `mirror`, that `run` and `view` also hold it to.
+    #[serde(default)]
+    pub compare: Vec<Name>,
+    /// For `restore`, the ticks at which to save it.
+    #[serde(default)]
+    #[schemars(with = "Vec<u32>")]
+    pub restores: Vec<number::Whole<u32>>,
+}
+
+impl From<ScenarioFile> for Scenario {
+    fn from(ScenarioFile { engine, ticks, events, .. }: ScenarioFile) -> Self {
+        Self { engine, ticks, events }
+    }
 }
 
 impl Scenario {

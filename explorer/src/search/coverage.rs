@@ -1,8 +1,6 @@
 //! The ground that mobile bodies have stood on.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-use serde::{Deserialize, Serialize};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::frames::{LayerId, Scene, WorldIndex};
 use crate::math::{Aabb2, Vec2};
@@ -13,19 +11,21 @@ const MAX_CELLS_A_SIDE: f64 = 256.0;
 /// it, and none reads it, so it cannot sway the search.
 pub(crate) struct Coverage {
     bounds: Aabb2,
-    side: f64,
-    columns: usize,
+    pub(super) side: f64,
+    pub(super) columns: usize,
     /// The one that most solids stop.
-    layer: LayerId,
-    cells: Vec<AtomicBool>,
+    pub(super) layer: LayerId,
+    /// Each with the stamp at which it was first reached, or 0.
+    pub(super) cells: Vec<AtomicU32>,
+    stamp: AtomicU32,
 }
 
-/// Coverage as it is stored: a string a row from the low corner. A cell is `#` if it was reached,
-/// a space if it is solid, and otherwise `.`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct CoverageMap {
-    pub side: f64,
-    pub rows: Vec<String>,
+/// Reading first keeps the cache line shared between cores.
+#[inline]
+pub(super) fn mark_once(cell: &AtomicU32, stamp: u32) {
+    if cell.load(Relaxed) == 0 {
+        cell.store(stamp, Relaxed);
+    }
 }
 
 impl Coverage {
@@ -36,7 +36,18 @@ impl Coverage {
         // Flyers would hide the holes that walkers leave.
         let layers = world_index.kinds.iter().rev().filter(|kind| kind.speed > 0.0).map(|kind| kind.layer);
         let layer = layers.max_by_key(|&layer| world_index.terrain(layer).size()).unwrap_or_default();
-        Self { bounds, side, columns, layer, cells: (0..columns * rows).map(|_| AtomicBool::new(false)).collect() }
+        let cells = (0..columns * rows).map(|_| AtomicU32::new(0)).collect();
+        Self { bounds, side, columns, layer, cells, stamp: AtomicU32::new(1) }
+    }
+
+    /// The number of the edge that is being grown, counted from 1.
+    #[inline]
+    pub fn stamp(&self) -> u32 {
+        self.stamp.load(Relaxed)
+    }
+
+    pub fn set_grown_edges(&self, edges: u64) {
+        self.stamp.store(u32::try_from(edges + 1).unwrap_or(u32::MAX), Relaxed);
     }
 
     #[inline]
@@ -58,25 +69,7 @@ impl Coverage {
     #[inline]
     pub fn mark(&self, scene: &Scene) {
         for track in scene.tracks.iter().filter(|track| !track.is_fixed && track.now.layer == self.layer) {
-            // Reading first keeps the cache line shared between cores.
-            let cell = &self.cells[self.cell(track.now.at)];
-            if !cell.load(Relaxed) {
-                cell.store(true, Relaxed);
-            }
-        }
-    }
-
-    /// The map with nothing reached.
-    pub fn blank(&self, world_index: &WorldIndex) -> CoverageMap {
-        let letter =
-            |cell| if world_index.terrain(self.layer).distance(self.middle(cell), 0.0) < 0.0 { ' ' } else { '.' };
-        let row = |row: usize| (row * self.columns..(row + 1) * self.columns).map(letter).collect();
-        CoverageMap { side: self.side, rows: (0..self.cells.len() / self.columns).map(row).collect() }
-    }
-
-    pub fn add_to(&self, map: &mut CoverageMap) {
-        for (row, cells) in map.rows.iter_mut().zip(self.cells.chunks(self.columns)) {
-            *row = row.chars().zip(cells).map(|(old, cell)| if cell.load(Relaxed) { '#' } else { old }).collect();
+            mark_once(&self.cells[self.cell(track.now.at)], self.stamp());
         }
     }
 }

@@ -14,11 +14,13 @@ pub(crate) struct Failure {
     pub circumstances: u64,
     /// The ticks at which its run was resumed or loaded. A bad snapshot may be the real fault.
     pub restores: Vec<u32>,
+    /// The edge that it broke on, counted in its own tree.
+    pub edge: Option<usize>,
 }
 
 impl Failure {
     pub fn new(scenario: Scenario, violation: Violation) -> Self {
-        Self { scenario, violation, circumstances: 0, restores: Vec::new() }
+        Self { scenario, violation, circumstances: 0, restores: Vec::new(), edge: None }
     }
 }
 

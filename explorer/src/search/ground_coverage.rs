@@ -1,13 +1,14 @@
 //! How much of a level's ground was reached, storey by storey.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::SearchSpace;
+use super::coverage::mark_once;
 use crate::engine::Axes;
 use crate::frames::{Footing, Ground, NodeId, Scene, Track};
 use crate::math::snap;
@@ -20,7 +21,7 @@ const MIN_STOREY_SHARE: f64 = 0.02;
 /// The nodes that a body has stood on or next to. Every job marks them, and none reads them.
 pub(crate) struct GroundMarks {
     pub kind: usize,
-    marks: OnceLock<Vec<AtomicBool>>,
+    marks: OnceLock<Vec<AtomicU32>>,
 }
 
 /// The ground that a search reached.
@@ -62,16 +63,14 @@ impl GroundMarks {
         })
     }
 
-    fn marks(&self, ground: &Ground) -> &[AtomicBool] {
-        self.marks.get_or_init(|| (0..ground.node_count()).map(|_| AtomicBool::new(false)).collect())
+    pub(super) fn marks(&self, ground: &Ground) -> &[AtomicU32] {
+        self.marks.get_or_init(|| (0..ground.node_count()).map(|_| AtomicU32::new(0)).collect())
     }
 
-    pub fn mark(&self, ground: &Ground, node: NodeId) {
+    pub fn mark(&self, ground: &Ground, node: NodeId, stamp: u32) {
         let marks = self.marks(ground);
-        for mark in
-            ground.neighbours(node).chain([node]).map(|node| &marks[node as usize]).filter(|mark| !mark.load(Relaxed))
-        {
-            mark.store(true, Relaxed);
+        for node in ground.neighbours(node).chain([node]) {
+            mark_once(&marks[node as usize], stamp);
         }
     }
 
@@ -89,7 +88,7 @@ impl GroundMarks {
         for node in
             scene.tracks.iter().filter(counts).filter_map(|track| ground.locate(&walkable, track.feet(world_index)))
         {
-            self.mark(ground, node);
+            self.mark(ground, node, space.coverage.stamp());
         }
     }
 }
@@ -118,7 +117,7 @@ impl SearchSpace {
         let band = world_index.kinds[own.kind].profile.height.max((top - bottom) / MAX_BANDS).max(f64::MIN_POSITIVE);
         let mut bands = vec![Storey { heights: [top, bottom], area: 0.0, reached: 0.0 }; MAX_BANDS as usize];
         for (node, mark) in nodes.zip(marks) {
-            let (feet, reached) = (ground.feet(node), if mark.load(Relaxed) { area } else { 0.0 });
+            let (feet, reached) = (ground.feet(node), if mark.load(Relaxed) > 0 { area } else { 0.0 });
             if is_allowed(node) {
                 bands[(((feet.z - bottom) / band) as usize).min(MAX_BANDS as usize - 1)].add(Storey {
                     heights: [feet.z; 2],

@@ -2,15 +2,12 @@
 
 use anyhow::Result;
 
-use super::Strategy;
 use super::failure::Failure;
-use super::plan::Plan;
 use super::play::Played;
 use super::player::search_level;
-use super::tree::{Edge, Tree, Vertex};
+use super::tree::{Tree, Vertex};
+use super::{Edge, Strategy};
 use crate::engine::{CancelToken, Runner};
-use crate::frames::Scene;
-use crate::math::Vec2;
 use crate::scenario::Scenario;
 
 /// A tree stops adding vertices once they hold this many bodies, which bounds its memory.
@@ -52,10 +49,9 @@ impl Tree<'_> {
             self.compare_runs(runner, &mut played, new_ticks, &restores)?;
         }
 
-        let Played { run, ticks, triggered_by, circumstances, .. } = played;
+        let Played { run, ticks, triggered_by, circumstances, path, .. } = played;
         let (scene, violations) = (&run.checker.scene, &run.results.violations);
         let first = violations.iter().find(|violation| violation.follows.is_none());
-        let culprit = first.and_then(|violation| violation.bodies.first().copied());
         self.stats.results.absorb(&run.results);
         self.stats.ticks += u64::from(new_ticks);
         self.stats.events += run.events;
@@ -63,9 +59,9 @@ impl Tree<'_> {
         self.stats.edges.push(Edge {
             parent: self.vertices[plan.vertex].edge,
             events: self.events[plan.prefix.min(self.events.len())..].into(),
-            ticks: first.map_or(last_tick, |violation| violation.tick.max(last_tick)),
-            line: self.line(&plan, scene, culprit.or(plan.focus)),
-            broke: first.map(|violation| violation.invariant.clone()),
+            ticks: violations.iter().map(|violation| violation.tick).fold(last_tick, u32::max),
+            path: path.finish(violations),
+            failures: self.space.edge_failures(violations, (scene, &self.events), &restores),
         });
         self.failed_edges += usize::from(first.is_some());
         let mut failures = Vec::new();
@@ -78,6 +74,7 @@ impl Tree<'_> {
                 violation: violation.clone(),
                 circumstances,
                 restores: restores.clone(),
+                edge: Some(self.stats.edges.len() - 1),
             });
             self.symptoms.insert(violation.symptom());
         }
@@ -93,18 +90,5 @@ impl Tree<'_> {
             runner.release(&self.events, last_tick);
         }
         Ok(failures)
-    }
-
-    fn line(&self, plan: &Plan, end: &Scene, focus: Option<i64>) -> [Vec2; 2] {
-        let newest = end.tracks.iter().rev().find(|track| !track.is_fixed);
-        let Some(track) = focus.and_then(|id| end.track(id)).or(newest) else {
-            return [self.space.bounds.centre(); 2];
-        };
-        let spawn = self.events.iter().find(|event| track.name.is_some() && event.action.body() == track.name.as_ref());
-        let spawned_at = spawn.and_then(|event| event.action.place()).map(|at| self.space.axes.to_rig(at));
-        let start = self.vertices[plan.vertex].checker.scene.track(track.id).map(|track| track.now.centre());
-        [start.or(spawned_at).unwrap_or(track.now.centre()), track.now.centre()]
-            .map(|at| self.space.axes.view(at))
-            .map(|at| if at.is_finite() { at } else { Vec2::ZERO })
     }
 }

@@ -6,6 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use rand::RngExt;
 
+use super::edge::PathRecorder;
 use super::failure::circumstances;
 use super::plan::Plan;
 use super::tree::Tree;
@@ -41,6 +42,7 @@ pub(super) struct Played {
     pub first_new_tick: Option<u32>,
     /// The engine did not come back to the state that it was to go on from.
     pub has_diverged: bool,
+    pub path: PathRecorder,
     /// When a margin last reached a new low.
     low_tick: Option<u32>,
     /// When a body last came or went with no event.
@@ -141,6 +143,10 @@ impl Tree<'_> {
                 return if played.has_diverged { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
             }
             space.coverage.mark(scene);
+            let focus = plan.focus.and_then(|id| scene.track(id)).filter(|track| !track.is_fixed);
+            if let Some(track) = focus.or_else(|| scene.tracks.iter().rfind(|track| !track.is_fixed)) {
+                played.path.follow(&space.config.world_index, track);
+            }
             if let Some(marks) = &space.ground_marks {
                 marks.mark_bodies(space, scene);
             }

@@ -38,7 +38,7 @@ pub(crate) struct SearchSpace {
     pub grain: f64,
     pub first_frame: Frame,
     /// It has seen frame 0.
-    pub(super) root: Checker,
+    pub root: Checker,
     /// The kinds that can be spawned.
     pub(super) mobile_kinds: Vec<usize>,
     pub(super) fixed_kinds: Vec<usize>,
@@ -48,7 +48,7 @@ pub(crate) struct SearchSpace {
     pub initial_names: Vec<Name>,
     /// In a flat world.
     pub solids: Vec<Outline>,
-    spawn_areas: Vec<SpawnArea>,
+    pub(super) spawn_areas: Vec<SpawnArea>,
     /// The radius and speed of a middling mobile kind.
     pub radius: f64,
     pub(super) speed: f64,

@@ -9,9 +9,8 @@ use rustc_hash::FxHashSet;
 use super::player::Role;
 use super::selector::Selector;
 use super::swarm::SwarmConfig;
-use super::{Rng, SearchSpace, Strategy};
+use super::{Edge, Rng, SearchSpace, Strategy};
 use crate::checks::{CheckResults, Checker};
-use crate::math::Vec2;
 use crate::scenario::Verb;
 use crate::scenario::{Event, Name, Scenario};
 
@@ -34,20 +33,6 @@ pub(super) struct Vertex {
     /// The configuration of the edge that ends here.
     pub swarm: Rc<SwarmConfig>,
     pub has_waited: bool,
-}
-
-/// An edge with its exact input, and whether it succeeded, since neither follows from its ends.
-#[derive(Clone, Debug)]
-pub(crate) struct Edge {
-    /// The edge that it goes on from, counted in its own tree.
-    pub parent: Option<usize>,
-    pub events: Vec<Event>,
-    /// The frame that it ends on.
-    pub ticks: u32,
-    /// Where the body that it is about started and ended.
-    pub line: [Vec2; 2],
-    /// The invariant that it broke.
-    pub broke: Option<Name>,
 }
 
 /// What a tree did.

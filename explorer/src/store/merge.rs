@@ -9,7 +9,7 @@ use super::folder::Reports;
 use super::latest::Latest;
 use super::record::Record;
 use super::recording::Recording;
-use super::tree::TreeHead;
+use super::tree::StoredTree;
 
 /// What cannot be read is left out and noted in the result, and all the rest is merged.
 pub(crate) fn merge(sources: &[Reports], into: &Reports) -> Result<Latest> {
@@ -63,8 +63,8 @@ fn take(from: &Reports, into: &Reports, findings: &mut FindingSet, latest: &mut 
             record.save(into)?;
         }
     }
-    for (folder, head) in TreeHead::all(from) {
-        latest.errors.extend(head.copy(&folder, into).err().map(|error| format!("{error:#}")));
+    for tree in StoredTree::all(from) {
+        latest.errors.extend(tree.copy(into).err().map(|error| format!("{error:#}")));
     }
     Ok(())
 }

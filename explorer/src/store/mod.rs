@@ -17,6 +17,7 @@ mod recording;
 mod routes;
 mod shard;
 mod tree;
+mod tree_log;
 
 #[cfg(feature = "cli")]
 pub(crate) use files::json_files;
@@ -27,9 +28,10 @@ pub(crate) use folder::Reports;
 pub(crate) use format::{VERSION, pretty};
 pub(crate) use journal::Journal;
 pub(crate) use latest::{Latest, last_with_shards};
-pub(crate) use record::{Canary, Claim, FuzzRun, Record, WorldRun};
-pub(crate) use recording::Recording;
+pub(crate) use record::{Canary, Claim, FuzzRun, Record, WorldRun, invocation_of};
+pub(crate) use recording::{Recording, RunResult};
 pub use shard::Shard;
-pub(crate) use tree::{TreeHead, TreeLog};
+pub(crate) use tree::{Growth, StoredTree};
+pub(crate) use tree_log::TreeLog;
 #[cfg(feature = "cli")]
 pub(crate) use {merge::merge, names::short_hash};

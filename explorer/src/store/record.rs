@@ -16,7 +16,7 @@ use super::folder::Reports;
 use super::format::{self, FORMAT, VERSION, pretty};
 use super::shard::Shard;
 use crate::checks::{Tallies, is_zero};
-use crate::engine::Subject;
+use crate::engine::{Invocation, Subject};
 use crate::scenario::{Name, json};
 use crate::search::GroundCoverage;
 
@@ -77,6 +77,9 @@ pub(crate) struct Record {
 pub(crate) struct WorldRun {
     /// The engine and its options.
     pub engine: Subject,
+    /// How to give it to another command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub invocation: Option<Invocation>,
     /// Time spent on it.
     pub seconds: f64,
     /// How much of that had passed when the first invariant broke.
@@ -236,8 +239,16 @@ impl Record {
 
     /// Whether the two are the same run, or shards of one.
     pub fn is_of_same_run(&self, other: &Self) -> bool {
-        let run = |record: &Self| (record.command.clone(), record.seed, record.shard.count);
-        self.id == other.id || self.shard.count > 1 && run(self) == run(other)
+        self.series() == other.series()
+    }
+
+    /// What it has in common with its other shards, and with no other run.
+    pub fn series(&self) -> String {
+        if self.shard.count > 1 {
+            format!("{} {} {}", self.command, self.seed, self.shard.count)
+        } else {
+            self.id.clone()
+        }
     }
 
     pub fn add_error(&mut self, error: String) {
@@ -265,6 +276,14 @@ impl Record {
         let explored = self.worlds.iter().flat_map(|world| world.findings.keys());
         explored.chain(self.fuzz.iter().flat_map(|target| &target.findings)).collect()
     }
+}
+
+/// How the latest of `records` that says so started `engine`.
+pub(crate) fn invocation_of<'a>(records: &'a [Record], engine: &Subject) -> Option<&'a Invocation> {
+    let worlds = records.iter().rev().flat_map(|record| &record.worlds);
+    worlds
+        .filter(|world| world.invocation.is_some() && world.engine.key() == engine.key())
+        .find_map(|world| world.invocation.as_ref())
 }
 
 fn random_bits() -> u32 {

@@ -5,12 +5,15 @@ use std::io::Cursor;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::files::write_atomically;
 use super::folder::Reports;
+use crate::checks::Violation;
 use crate::engine::{Frame, World, line};
 use crate::frames::Trace;
+use crate::scenario::{Scenario, json};
 
 /// Frames past this size are hashed but not kept.
 const MAX_KEPT_BYTES: usize = 32 << 20;
@@ -20,6 +23,24 @@ const MAX_KEPT_BYTES: usize = 32 << 20;
 pub(crate) struct Recording {
     traces: [Vec<u8>; 2],
     hash: Sha256,
+    pub result: Option<RunResult>,
+}
+
+/// What was played to get the frames, and what they show. The finding may since have been fixed, or fail on another tick.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct RunResult {
+    pub scenario: Scenario,
+    pub violation: Option<Violation>,
+}
+
+impl RunResult {
+    pub fn path(reports: &Reports, id: &str) -> PathBuf {
+        reports.root.join("traces").join(format!("{id}.result.json"))
+    }
+
+    pub fn load(reports: &Reports, id: &str) -> Option<Self> {
+        json::read(&Self::path(reports, id)).ok()
+    }
 }
 
 impl Recording {
@@ -45,7 +66,8 @@ impl Recording {
     }
 
     pub fn load(reports: &Reports, id: &str) -> Self {
-        Self { traces: Self::paths(reports, id).map(|path| fs::read(path).unwrap_or_default()), hash: Sha256::new() }
+        let traces = Self::paths(reports, id).map(|path| fs::read(path).unwrap_or_default());
+        Self { traces, hash: Sha256::new(), result: RunResult::load(reports, id) }
     }
 
     /// The first run and the second, where they were kept.
@@ -57,8 +79,17 @@ impl Recording {
         Ok([first?, second?])
     }
 
+    /// One with no frames leaves the old ones. Any other replaces all that there was.
     pub fn save(&self, reports: &Reports, id: &str) -> Result<()> {
-        let mut files = Self::paths(reports, id).into_iter().zip(&self.traces).filter(|(_, trace)| !trace.is_empty());
-        files.try_for_each(|(path, trace)| write_atomically(&path, trace))
+        let ([first, second], result) = (&self.traces, self.result.as_ref().map(serde_json::to_vec).transpose()?);
+        let paths = Self::paths(reports, id).into_iter().chain([RunResult::path(reports, id)]);
+        for (path, bytes) in paths.zip([first, second, &result.unwrap_or_default()]).filter(|_| !first.is_empty()) {
+            if bytes.is_empty() {
+                fs::remove_file(path).ok();
+            } else {
+                write_atomically(&path, bytes)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -52,3 +52,23 @@ fn without_a_debugger_it_says_how_to_get_one() {
     desk.jostle(PLANTED).is(1, "");
     desk.jostle("replay reports --debug --debugger no-such-debugger").is(2, "apt install gdb");
 }
+
+#[test]
+fn a_picture_shows_the_evidence_of_each_check() {
+    let desk = Desk::new();
+    for (fault, words) in [
+        ("eject-into-river", "turns, left and right"),
+        ("stale-route", "a shorter way"),
+        ("stale-blocker", "a body stood here until tick"),
+        ("unswept-dash", "dash-clear broke here"),
+        ("floor-rounding", "off in the mirrored run"),
+        ("floor-hole", "From the side"),
+        ("low-door", "no way to exit"),
+    ] {
+        desk.write("shown.json", fs::read(checkout().join(format!("explorer/tests/faults/{fault}.json"))).unwrap());
+        desk.jostle("view shown.json -o shown.svg").is(0, "");
+        let picture = desk.read("shown.svg");
+        assert!(picture.contains(words) && picture.contains("at fault") && !picture.contains("var("), "{fault}");
+    }
+    desk.jostle("view shown.json -o shown.png").is(2, "a page (.html) or a picture (.svg)");
+}

@@ -43,9 +43,9 @@ struct Pit {
     members: Vec<Member>,
     /// Those that have struck since the last step.
     dashers: Vec<Id>,
-    /// The invariants of the Strikes before the last step, and of those since, each with a snake that broke it.
-    margins: Vec<(Named, Option<Id>)>,
-    next_margins: Vec<(Named, Option<Id>)>,
+    /// The invariants of the Strikes before the last step, and of those since, each with a snake that broke it and where.
+    margins: Vec<(Named, Option<(Id, Cell)>)>,
+    next_margins: Vec<(Named, Option<(Id, Cell)>)>,
 }
 
 /// What is known of a snake from outside.
@@ -156,7 +156,10 @@ impl Simulation for Pit {
             }
         }
         for &(named, breaker) in &self.margins {
-            give_margin(frame, named, verdict(breaker.is_none()), || breaker.iter().map(|id| id.0.into()).collect());
+            let snakes = || breaker.iter().map(|(id, _)| id.0.into()).collect();
+            if let Some(detail) = give_margin(frame, named, verdict(breaker.is_none()), snakes) {
+                detail.at = breaker.map(|(_, cell)| Point::from_engine(cell));
+            }
         }
     }
 
@@ -216,24 +219,30 @@ impl Pit {
             let shortest = bfs(&before.cells[end], free, |&cell| cell == before.cells[0]);
             self.note(
                 ("shortest-route", "A Strike did not take the shortest route."),
-                id,
+                (id, before.cells[end]),
                 shortest.is_some_and(|route| route.len() == steps + 1),
             );
         }
         let Ok(Strike { savings, .. }) = result else {
-            self.note(("abort-changes-nothing", "A Strike that was aborted changed the snake."), id, after == before);
+            self.note(
+                ("abort-changes-nothing", "A Strike that was aborted changed the snake."),
+                (id, before.cells[0]),
+                after == before,
+            );
             return None;
         };
         let ahead = std::iter::successors(Some(before.cells[0]), |&cell| self.moved(cell, before.heading));
-        let swept = ahead.skip(1).take(savings).filter(|cell| !held.contains(cell));
+        let ahead: Vec<_> = ahead.skip(1).take(savings).collect();
+        let (swept, crossed) =
+            (ahead.iter().copied().filter(|cell| !held.contains(cell)), ahead.iter().find(|cell| held.contains(cell)));
         self.note(
             ("dash-clear", "A Strike dashed over a cell that was held."),
-            id,
+            (id, *crossed.unwrap_or(&after.cells[0])),
             swept.eq(after.cells.iter().take(savings).rev().copied()),
         );
         self.note(
             ("strike-cost", "A Strike did not cost the energy that it should."),
-            id,
+            (id, after.cells[0]),
             before.energy - after.energy == self.grid.rules().strike_cost() && after.energy >= 0,
         );
         self.members.iter_mut().find(|member| member.id == id)?.energy = after.energy;
@@ -241,8 +250,8 @@ impl Pit {
         Some(())
     }
 
-    fn note(&mut self, named: Named, snake: Id, holds: bool) {
-        let breaker = (!holds).then_some(snake);
+    fn note(&mut self, named: Named, (snake, at): (Id, Cell), holds: bool) {
+        let breaker = (!holds).then_some((snake, at));
         match self.next_margins.iter_mut().find(|margin| margin.0 == named) {
             Some((_, earlier)) => *earlier = earlier.or(breaker),
             None => self.next_margins.push((named, breaker)),

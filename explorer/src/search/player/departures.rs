@@ -134,7 +134,7 @@ impl Player {
             let rects = points
                 .into_iter()
                 .map(|feet| space.axes.rect(Aabb2::new(Vec2::of(feet), Vec2::of(feet)), [feet.z, feet.z + height]));
-            rects.reduce(|all, one| all.including(one.low).including(one.high))
+            rects.reduce(Rect::union)
         };
         parts.into_iter().sorted_by_key(|part| part.0).filter_map(hull).map(|rect| rect.grown(ground.side)).collect()
     }

@@ -119,7 +119,8 @@ impl PlayerSearch<'_, '_> {
         let (mut played, restores) = (Played::from(std::mem::take(&mut self.cursor.run)), self.runner.restores.clone());
         self.error = self.tree.compare_runs(self.runner, &mut played, new_ticks, &restores).err();
         self.cursor.run = played.run;
-        self.take_results();
+        // A failure gets an edge of its own, so that the tree's page has it.
+        if self.cursor.run.results.violations.is_empty() { self.take_results() } else { self.close_edge() }
     }
 
     /// A player that could not go on may only be against a wall, so it is told to go back.

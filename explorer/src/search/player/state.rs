@@ -9,15 +9,16 @@ use super::archive::{Archive, Key, Vertex};
 use super::controls::Player;
 use super::verdicts::Escape;
 use crate::capacity::{MAX_EVENTS, MAX_TICKS};
-use crate::checks::{CheckResults, CheckedRun, Invariant};
+use crate::checks::{CheckResults, CheckedRun, Checker, Invariant};
 use crate::engine::{Expectation, Rect, Request, Reuse, Runner};
 use crate::frames::{Footing, Ground, NodeId, Track, Walkable};
 use crate::math::{Vec2, Vec3};
 use crate::scenario::{Name, Scenario};
+use crate::search::edge::PathRecorder;
 use crate::search::failure::{Failure, circumstances};
 use crate::search::{Edge, SearchSpace, Tree};
 
-/// Edges past this many are only counted.
+/// Edges past this many are only counted, unless they fail.
 const MAX_LISTED_EDGES: usize = 50_000;
 
 /// Which states of an excursion go into the archive.
@@ -42,6 +43,7 @@ pub(super) struct Cursor {
     pub edge_events: usize,
     /// The tick of a snapshot that no vertex needs.
     spare_snapshot: Option<u32>,
+    path: PathRecorder,
     pub feet: Vec3,
     pub node: Option<NodeId>,
     pub keep: Keep,
@@ -79,7 +81,7 @@ pub(super) struct PlayerSearch<'s, 'a> {
 }
 
 impl Cursor {
-    pub fn new(checker: crate::checks::Checker) -> Self {
+    pub fn new(checker: Checker) -> Self {
         Self {
             run: CheckedRun {
                 next_tick: checker.scene.tick + 1,
@@ -91,6 +93,7 @@ impl Cursor {
             edge: None,
             edge_events: 0,
             spare_snapshot: None,
+            path: PathRecorder::default(),
             feet: Vec3::ZERO,
             node: None,
             keep: Keep::First,
@@ -199,7 +202,7 @@ impl<'s, 'a> PlayerSearch<'s, 'a> {
             self.fruitless_ticks = 0;
         }
         self.tree.stats.ticks += u64::from(self.tick() - first_tick);
-        self.close_edge(start);
+        self.close_edge();
         if !self.cursor.is_stopped && self.is_settled() {
             self.arrive();
         }
@@ -220,6 +223,7 @@ impl<'s, 'a> PlayerSearch<'s, 'a> {
                 return ControlFlow::Continue(());
             };
             cursor.feet = body.feet(world_index);
+            cursor.path.follow(world_index, body);
             reached.extend(
                 goals
                     .extract_if(.., |&mut (_, region)| body.has_met(world_index, region))
@@ -238,7 +242,7 @@ impl<'s, 'a> PlayerSearch<'s, 'a> {
                 archive.visit(cursor.feet, cursor.node);
                 space.coverage.mark(scene);
                 if let Some((node, marks)) = cursor.node.zip(space.ground_marks.as_ref()) {
-                    marks.mark(ground, node);
+                    marks.mark(ground, node, space.coverage.stamp());
                     agenda.tread(archive, node);
                 }
             }
@@ -256,28 +260,24 @@ impl<'s, 'a> PlayerSearch<'s, 'a> {
     }
 
     /// Hands on the readings and the failures of the edge that has just been played.
-    pub fn close_edge(&mut self, start: Vec3) {
+    pub fn close_edge(&mut self) {
         let (stats, cursor) = (&mut self.tree.stats, &mut self.cursor);
-        let first = cursor.run.results.violations.iter().find(|violation| violation.follows.is_none());
-        let events = &self.tree.events[cursor.edge_events..];
-        let events = &events[..events.partition_point(|event| event.tick < cursor.run.last_tick())];
-        cursor.edge_events += events.len();
-        if stats.edges.len() < MAX_LISTED_EDGES {
-            let (line, broke) = (
-                [start, cursor.feet].map(|feet| self.space.axes.view(feet)),
-                first.map(|violation| violation.invariant.clone()),
-            );
-            stats.edges.push(Edge {
-                parent: cursor.edge,
-                events: events.into(),
-                ticks: cursor.run.last_tick(),
-                line,
-                broke,
-            });
+        let events = &self.tree.events[..self.tree.events.partition_point(|event| event.tick < cursor.run.last_tick())];
+        let violations = &cursor.run.results.violations;
+        let path = std::mem::take(&mut cursor.path).finish(violations);
+        let failures = self.space.edge_failures(violations, (&cursor.run.checker.scene, events), &self.runner.restores);
+        let is_listed = stats.edges.len() < MAX_LISTED_EDGES;
+        if is_listed || !failures.is_empty() {
+            let ticks = violations.iter().map(|violation| violation.tick).fold(cursor.run.last_tick(), u32::max);
+            // The way to it may not have been listed.
+            let (parent, own_events) =
+                if is_listed { (cursor.edge, &events[cursor.edge_events.min(events.len())..]) } else { (None, events) };
+            stats.edges.push(Edge { parent, events: own_events.into(), ticks, path, failures });
             cursor.edge = Some(stats.edges.len() - 1);
         } else {
             stats.unlisted_edges += 1;
         }
+        cursor.edge_events = cursor.edge_events.max(events.len());
         self.take_results();
         let is_in_play = self.body().is_some_and(|body| !body.is_finished && !body.has_fallen_out);
         let is_due = self.player.prelude.is_empty()
@@ -304,7 +304,7 @@ impl<'s, 'a> PlayerSearch<'s, 'a> {
             scenario.end_at(self.tick().max(violation.tick));
             let (circumstances, restores) =
                 (circumstances(&violation, &self.cursor.run.checker.scene), self.runner.restores.clone());
-            self.failures.push(Failure { scenario, violation, circumstances, restores });
+            self.failures.push(Failure { scenario, violation, circumstances, restores, edge: self.cursor.edge });
         }
     }
 

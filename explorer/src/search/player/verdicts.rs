@@ -10,7 +10,7 @@ use crate::engine::{Expectation, Rect, Runner};
 use crate::frames::Track;
 use crate::math::{Vec2, Vec3};
 use crate::scenario::{Name, Scenario};
-use crate::search::{Failure, SearchSpace, Tree};
+use crate::search::{Edge, Failure, SearchSpace, Tree};
 
 /// On open ground, a body is free once it is this many cells from where it was.
 const FREE_CELLS: f64 = 3.0;
@@ -63,9 +63,9 @@ impl PlayerSearch<'_, '_> {
         if self.cursor.is_stopped || !self.space.config.applies(Invariant::Trapped) {
             return;
         }
-        let (scenario, edge) = (self.scenario(), self.cursor.edge);
+        let scenario = self.scenario();
         match self.find_trap() {
-            Some(violation) => self.report(Invariant::Trapped, (scenario, edge), violation),
+            Some(violation) => self.report(Invariant::Trapped, scenario, violation),
             None if self.is_spent() => self.tree.stats.results.tally(Invariant::Trapped).given_up += 1,
             None => self.tree.stats.results.record(Invariant::Trapped, None),
         }
@@ -81,12 +81,19 @@ impl PlayerSearch<'_, '_> {
         }
     }
 
-    fn report(&mut self, invariant: Invariant, (scenario, edge): (Scenario, Option<usize>), violation: Violation) {
-        self.tree.stats.results.record_margins(invariant, 1, violation.margin);
-        if let Some(edge) = edge.filter(|_| self.tree.stats.unlisted_edges == 0) {
-            self.tree.stats.edges[edge].broke = Some(violation.invariant.clone());
-        }
-        self.failures.push(Failure::new(scenario, violation));
+    fn report(&mut self, invariant: Invariant, scenario: Scenario, violation: Violation) {
+        let (stats, end) = (&mut self.tree.stats, (&self.cursor.run.checker.scene, &scenario.events[..]));
+        let failures = self.space.edge_failures(std::slice::from_ref(&violation), end, &[]);
+        stats.results.record_margins(invariant, 1, violation.margin);
+        // The edge that led here may have been drawn already, so the verdict gets one of its own.
+        stats.edges.push(Edge {
+            parent: None,
+            events: scenario.events.clone(),
+            ticks: scenario.ticks,
+            path: Vec::new(),
+            failures,
+        });
+        self.failures.push(Failure { edge: Some(stats.edges.len() - 1), ..Failure::new(scenario, violation) });
     }
 
     fn rect_round(&self, [low, high]: [Vec3; 2]) -> Rect {
@@ -156,9 +163,7 @@ impl PlayerSearch<'_, '_> {
                 self.goals.retain(|goal| goal.0 != name);
                 self.tree.stats.unreached.push(name.clone());
                 match violation {
-                    Some(violation) => {
-                        self.report(Invariant::Unreached, (self.scenario(), self.cursor.edge), violation)
-                    }
+                    Some(violation) => self.report(Invariant::Unreached, self.scenario(), violation),
                     None => self.tree.stats.results.tally(Invariant::Unreached).given_up += 1,
                 }
             }
