@@ -87,7 +87,11 @@ impl<'a> CheckContext<'a> {
             let since = onset.tick.min(tick.saturating_sub(1));
             let label = if since + 1 < tick { format!("since tick {since}") } else { "in one tick".into() };
             let figure = match invariant {
-                Invariant::ClipThrough => (Figure::Fault(bodies[0].now.centre()), cause.into()),
+                Invariant::ClipThrough => {
+                    let whose = if cause.starts_with("sunk") { "" } else { "its centre: " };
+                    (Figure::Fault(bodies[0].now.centre()), format!("{whose}{cause}"))
+                }
+                Invariant::Stacking => (Figure::Fault(bodies[0].now.centre()), format!("two bodies here {label}")),
                 Invariant::Bounds => (Figure::Fault(bodies[0].now.centre()), "outside the world".into()),
                 Invariant::Trespass => (Figure::Fault(bodies[0].now.centre()), "it got in here".into()),
                 _ => (Figure::Walk(since), label),

@@ -184,7 +184,7 @@ fn difference(violation: &Violation, [first, second]: [&ViewerTrace; 2]) -> Opti
         }
         Some(twin) => {
             let what = match twin.hp.zip(row.hp).filter(|(a, b)| a != b) {
-                Some((second, first)) => format!("{} hp, not {}", Number(second), Number(first)),
+                Some((second, first)) => format!("{} hp, but {}", Number(first), Number(second)),
                 None if twin.goal != row.goal => "another goal".into(),
                 None => "another state".into(),
             };

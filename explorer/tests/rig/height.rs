@@ -66,7 +66,7 @@ fn assert_verdict(ways: Ways, invariant: Option<&str>) {
         let said = desk.write(&name, view.trace(ways)).jostle(&format!("check {name}"));
         said.is(invariant.is_some().into(), invariant.unwrap_or("0 violations"));
         desk.jostle(&format!("view {name} -o picture.svg"));
-        assert!(desk.read("picture.svg").contains(r#"<path class="ground" d="M"#), "{view:?}");
+        assert!(desk.read("picture.svg").contains(">solid"), "{view:?}");
     }
 }
 
