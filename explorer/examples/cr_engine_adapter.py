@@ -3,7 +3,7 @@
 import sys
 
 import cr_engine
-from protocol import Json, serve
+from jostle import Json, serve
 
 DATA = cr_engine.load_data(sys.argv[1])
 DECK = ["knight", "archer", "giant", "musketeer", "valkyrie", "bomber", "prince", "babydragon"]

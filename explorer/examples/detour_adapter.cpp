@@ -1,6 +1,6 @@
-// A Detour crowd on a level in OBJ. On Debian it needs librecast-dev and nlohmann-json3-dev:
+// A Detour crowd on a level in OBJ. On Debian it needs librecast-dev:
 //
-//   g++ -O2 -std=c++17 -I/usr/include/recastnavigation detour_adapter.cpp -lRecast -lDetour -lDetourCrowd -o detour
+//   g++ -O2 -std=c++17 -I../kits/c -I/usr/include/recastnavigation detour_adapter.cpp -lRecast -lDetour -lDetourCrowd -o detour
 //   jostle explore --exec './detour level.obj'
 
 #include <DetourCommon.h>
@@ -8,15 +8,18 @@
 #include <DetourNavMeshBuilder.h>
 #include <Recast.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <fstream>
+#include <iomanip>
 #include <iostream>
 #include <memory>
-#include <nlohmann/json.hpp>
 #include <sstream>
+#include <vector>
 
-using json = nlohmann::json;
+#include "jostle.h"
+
 using Point = std::array<float, 3>;
 
 // The figures of Recast's own demo.
@@ -118,14 +121,13 @@ class Crowd {
   public:
     explicit Crowd(dtNavMesh* navmesh) { require(crowd->init(MAX_AGENTS, RADIUS, navmesh), "the crowd cannot be made"); }
 
-    bool apply(const json& event) {
-        const bool spawns = event["do"] == "spawn";
-        Point wanted = event[spawns ? "at" : "to"], nearest, reach = {RADIUS, STEP, RADIUS};
+    bool apply(const JostleEvent& event) {
+        Point wanted = {float(event.point[0]), float(event.point[1]), float(event.point[2])}, nearest, reach = {RADIUS, STEP, RADIUS};
         dtPolyRef polygon = 0;
         crowd->getNavMeshQuery()->findNearestPoly(wanted.data(), reach.data(), crowd->getFilter(0), &polygon, nearest.data());
         if (!polygon || dtVdist2D(wanted.data(), nearest.data()) > RADIUS) return false;
-        if (spawns) return spawn(nearest, event.value("name", json()));
-        auto named = std::find(names.begin(), names.end(), event["body"]);
+        if (std::string(event.verb) == "spawn") return spawn(nearest, event.body);
+        auto named = std::find(names.begin(), names.end(), event.body);
         return named != names.end() && crowd->requestMoveTarget(int(named - names.begin()), polygon, nearest.data());
     }
 
@@ -138,19 +140,21 @@ class Crowd {
         }
     }
 
-    json bodies() {
-        json all = json::array();
+    void show(JostleFrame* frame) const {
+        const auto point = [&](const char* field, const float* at) {
+            jostle_point(frame, field, std::array<double, 3>{at[0], at[1], at[2]}.data(), 3);
+        };
         for (int id = 0; id < int(names.size()); id++) {
             const dtCrowdAgent& agent = *crowd->getAgent(id);
-            json body = {{"id", id}, {"kind", "agent"}, {"name", names[id]}, {"at", {agent.npos[0], agent.npos[1], agent.npos[2]}}};
-            if (agent.targetState != DT_CROWDAGENT_TARGET_NONE) body["goal"] = {agent.targetPos[0], agent.targetPos[1], agent.targetPos[2]};
-            all.push_back(body);
+            jostle_body(frame, id, "agent");
+            jostle_text(frame, "name", names[id].c_str());
+            point("at", agent.npos);
+            if (agent.targetState != DT_CROWDAGENT_TARGET_NONE) point("goal", agent.targetPos);
         }
-        return all;
     }
 
   private:
-    bool spawn(const Point& at, const json& name) {
+    bool spawn(const Point& at, const char* name) {
         dtCrowdAgentParams agent{};
         agent.radius = RADIUS;
         agent.height = HEIGHT;
@@ -165,40 +169,33 @@ class Crowd {
     }
 
     std::unique_ptr<dtCrowd, decltype(&dtFreeCrowd)> crowd{dtAllocCrowd(), dtFreeCrowd};
-    std::vector<json> names;
+    std::vector<std::string> names;
 };
 
-static json world(const Level& level, const char* path) {
-    json kind = {{"shape", {{"cylinder", {RADIUS, HEIGHT}}}}, {"origin", "feet"}, {"speed", SPEED * TICK_SECONDS},
-                 {"acceleration", ACCELERATION * TICK_SECONDS * TICK_SECONDS}, {"step", STEP}, {"slope", SLOPE}};
-    json bounds = {level.low[0], level.low[1] - 1, level.low[2], level.high[0], level.high[1] + HEIGHT + 1, level.high[2]};
-    return {{"name", "detour"}, {"bounds", bounds}, {"up", "y"}, {"solids", {{{"file", path}}}}, {"kinds", {{"agent", kind}}},
-            {"events", {"spawn", "goto"}}, {"avoidance", SIGHT}, {"resumes", true}};
+static std::string world(const Level& level, const char* path) {
+    std::ostringstream text;
+    text << std::setprecision(9) << R"({"name": "detour", "up": "y", "events": ["spawn", "goto"], "avoidance": )" << SIGHT
+         << R"(, "solids": [{"file": )" << std::quoted(path) << R"(}], "bounds": [)" << level.low[0] << ',' << level.low[1] - 1 << ','
+         << level.low[2] << ',' << level.high[0] << ',' << level.high[1] + HEIGHT + 1 << ',' << level.high[2]
+         << R"(], "kinds": {"agent": {"origin": "feet", "shape": {"cylinder": [)" << RADIUS << ',' << HEIGHT << R"(]}, "speed": )"
+         << SPEED * TICK_SECONDS << R"(, "acceleration": )" << ACCELERATION * TICK_SECONDS * TICK_SECONDS << R"(, "step": )" << STEP
+         << R"(, "slope": )" << SLOPE << "}}}";
+    return text.str();
 }
 
 int main(int count, char** arguments) try {
     require(count == 2, "usage: detour LEVEL.obj");
     const Level level = read_obj(arguments[1]);
-    dtNavMesh* navmesh = build_navmesh(level);
-    std::cout << json{{"world", world(level, arguments[1])}} << std::endl;
-    std::unique_ptr<Crowd> crowd;
-    for (std::string line; std::getline(std::cin, line);) {
-        const json request = json::parse(line), &events = request["events"];
-        const int first = request.value("from", 0), last = request["ticks"];
-        const bool resumes = request.value("resume", false) && crowd;
-        if (!resumes) crowd = std::make_unique<Crowd>(navmesh);
-        size_t place = 0;
-        std::vector<size_t> refused;
-        for (int tick = resumes ? first : 0;; tick++) {
-            if (tick >= first) std::cout << json{{"tick", tick}, {"bodies", crowd->bodies()}, {"refused", refused}} << '\n';
-            if (tick == last) break;
-            for (refused.clear(); place < events.size() && events[place]["tick"] == tick; place++) {
-                if (!crowd->apply(events[place])) refused.push_back(place);
-            }
-            crowd->step();
-        }
-        std::cout << R"({"end": true})" << std::endl;
-    }
+    const std::string text = world(level, arguments[1]);
+    JostleEngine engine{};
+    engine.world = text.c_str();
+    engine.context = build_navmesh(level);
+    engine.start = [](void* navmesh) -> void* { return new Crowd(static_cast<dtNavMesh*>(navmesh)); };
+    engine.apply = [](void* run, const JostleEvent* event) -> int { return static_cast<Crowd*>(run)->apply(*event); };
+    engine.step = [](void* run) { return static_cast<Crowd*>(run)->step(), 1; };
+    engine.show = [](const void* run, JostleFrame* frame) { static_cast<const Crowd*>(run)->show(frame); };
+    engine.destroy = [](void* run) { delete static_cast<Crowd*>(run); };
+    return jostle_serve(&engine);
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 2;

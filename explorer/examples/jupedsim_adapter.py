@@ -3,7 +3,7 @@
 from math import dist
 
 import jupedsim as jps
-from protocol import Json, serve
+from jostle import Json, serve
 
 RADIUS, SPEED, TICK_SECONDS = 0.2, 1.2, 0.01
 # Two rooms with a door of 1 m between them, and two desks.
@@ -19,7 +19,6 @@ WORLD = {
     "spawn_clearance": 2 * RADIUS,
     # The model's speed falls with the gap ahead, from one second's walk away.
     "avoidance": SPEED + 2 * RADIUS,
-    "resumes": True,
 }
 
 
@@ -54,13 +53,12 @@ class Office:
         self.sim.agent(named[0]).model.desired_speed = SPEED
         return True
 
-    def step(self) -> bool:
+    def step(self) -> None:
         for agent, person in self.people.items():
             if person.get("goal") and dist(self.sim.agent(agent).position, person["goal"]) < 2 * RADIUS:
                 person["goal"] = None
                 self.sim.agent(agent).model.desired_speed = 0
         self.sim.iterate()
-        return True
 
     def bodies(self) -> list[Json]:
         return [person | {"at": self.sim.agent(agent).position} for agent, person in self.people.items()]

@@ -3,7 +3,7 @@
 from math import remainder, tau
 
 import pymunk
-from protocol import Json, serve
+from jostle import Json, serve
 from pymunk import Vec2d
 
 TICK_SECONDS = 1 / 60
@@ -34,7 +34,6 @@ WORLD: Json = {
     "tick_seconds": TICK_SECONDS,
     "spawn_clearance": SPAWN_CLEARANCE,
     "pathfinding": False,
-    "resumes": True,
 }
 
 
@@ -75,7 +74,7 @@ class Yard:
         self.inputs[event["body"]] = Vec2d(*event["toward"]).normalized()
         return True
 
-    def step(self) -> bool:
+    def step(self) -> None:
         for body, about in self.things:
             kind, way = KINDS[about["kind"]], self.inputs.get(about["name"], Vec2d.zero())
             if about["kind"] == "door":
@@ -92,7 +91,6 @@ class Yard:
             body.velocity = step / TICK_SECONDS
         self.space.step(TICK_SECONDS)
         self.tick += 1
-        return True
 
     def bodies(self) -> list[Json]:
         return [

@@ -84,7 +84,8 @@ impl Simulation for Yard {
         // From above there is no slope to climb or slide down, and no ground to snap to.
         let controller = KinematicCharacterController {
             max_slope_climb_angle: std::f32::consts::PI,
-            min_slope_slide_angle: 0.0,
+            // In 2D the angle of a wall has a sign, so 0 would make half of them non-slip.
+            min_slope_slide_angle: -std::f32::consts::TAU,
             snap_to_ground: None,
             ..Default::default()
         };

@@ -3,7 +3,7 @@
 import json
 
 import royalesim
-from protocol import Json, serve
+from jostle import Json, serve
 
 TILE = 18_000
 # Top speeds a tick, with 2% for rounding.
@@ -60,14 +60,13 @@ class Match:
         self.names.setdefault(spawn, []).append(event.get("name"))
         return True
 
-    def step(self) -> bool:
+    def step(self) -> None:
         if self.name_of is None:
             waiting = {
                 unit["uid"]: self.names.get((unit["team"], unit["card_id"], unit["x"], unit["y"])) for unit in units()
             }
             self.name_of = {uid: names.pop(0) for uid, names in waiting.items() if names}
         BATTLE.step([], 1)
-        return True
 
     def bodies(self) -> list[Json]:
         return [body(unit) | {"name": (self.name_of or {}).get(unit["uid"])} for unit in units()]

@@ -36,3 +36,6 @@ pub const MAX_NESTING: usize = 128;
 
 /// A point in a scenario may lie this many world sizes outside the bounds, and a push be as long.
 pub const MAX_OUTSIDE: f64 = 1.0;
+
+/// Rows in a table of positions, which is read whole since it may be in any order.
+pub const MAX_ROWS: usize = 50_000_000;

@@ -108,7 +108,7 @@ impl Checker {
                     coasting = history.turn.last_speed().max(track.top_speed()) - track.rise.min(0.0);
                 }
             }
-            if history.teleport.check(context, track, coasting) && !track.is_new {
+            if history.teleport.check(context, track, coasting) && !track.is_new && !config.world().has_only_positions {
                 phantom_push::check(context, track, coasting);
             }
             let [turn, turn_with_height] = history.turn.next_turns(track);

@@ -6,21 +6,22 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::options::LimitsOption;
-use crate::frames::Trace;
+use super::options::{LimitsOption, WorldOption};
 use crate::report::Grade;
 use crate::report::{counted, trace_summary};
 use crate::store::pretty;
 
-/// Checker traces that any program recorded
+/// Check traces and tables that any program recorded
 #[derive(Args)]
 #[command(after_help = "Example:\n  jostle check monday.jsonl tuesday.jsonl --limits limits.json")]
 pub(super) struct Check {
-    /// JSON Lines: the world, then a frame a tick; `-` is standard input
+    /// JSON Lines, or a table of frame, id, x and y (CSV or Jülich text), perhaps gzipped; `-` is standard input
     #[arg(required = true, value_name = "TRACE")]
     traces: Vec<PathBuf>,
     #[command(flatten)]
     limits: LimitsOption,
+    #[command(flatten)]
+    world: WorldOption,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
@@ -30,7 +31,7 @@ impl Check {
     pub fn run(self) -> Result<Grade> {
         let (limits, mut exit, mut results) = (self.limits.read()?.unwrap_or_default(), Grade::Passed, Vec::new());
         for path in &self.traces {
-            let judgement = match Trace::open(path).and_then(|trace| trace.judge(&limits)) {
+            let judgement = match self.world.open(path).and_then(|trace| trace.judge(&limits)) {
                 Ok(judgement) => judgement,
                 Err(error) => {
                     exit = Grade::of_error(&error);

@@ -9,9 +9,9 @@ use itertools::Itertools;
 
 use super::load::Loaded;
 use super::signals::cancel_on_signals;
+use crate::engine::shell::{quoted, split};
 use crate::engine::{Advance, Catalog, RequestLine, line};
 use crate::report::Grade;
-use crate::report::quoted;
 
 #[derive(Args)]
 pub(super) struct DebugOptions {
@@ -49,7 +49,7 @@ impl DebugOptions {
         // Ctrl-C is for the debugger.
         cancel_on_signals();
         for debugger in self.debugger.as_deref().map_or(vec!["gdb", "lldb"], |chosen| vec![chosen]) {
-            let own_words = shlex::split(debugger).context("--debugger has an unclosed quote")?;
+            let own_words = split(debugger).context("--debugger")?;
             let (program, own_arguments) = own_words.split_first().context("--debugger is empty")?;
             let mut command = Command::new(program);
             if program.contains("lldb") {

@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::options::LimitsOption;
+use super::options::{LimitsOption, WorldOption};
 use crate::checks::propose;
 use crate::engine::Check;
-use crate::frames::Trace;
 use crate::report::Grade;
 use crate::store::pretty;
 
@@ -21,6 +20,8 @@ pub(super) struct Limits {
     traces: Vec<PathBuf>,
     #[command(flatten)]
     limits: LimitsOption,
+    #[command(flatten)]
+    world: WorldOption,
 }
 
 impl Limits {
@@ -32,7 +33,7 @@ impl Limits {
                 "{} must be a file, since it is read many times",
                 path.display()
             );
-            propose(&|| Trace::open(path), &mut checks)?;
+            propose(&|| self.world.open(path), &mut checks)?;
         }
         for (invariant, _) in checks.iter().filter(|(_, check)| **check == Check::On(false)) {
             remark!("note: `{invariant}` is off, so nothing of its kind will be found");

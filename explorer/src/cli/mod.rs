@@ -16,6 +16,7 @@ macro_rules! remark {
     }};
 }
 
+mod bisect;
 mod campaign;
 mod check;
 mod completions;
@@ -23,6 +24,7 @@ mod debug;
 mod doctor;
 mod explore;
 mod fuzzing;
+mod init;
 mod limits;
 mod list;
 mod load;
@@ -70,6 +72,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Init),
     Explore(explore::Explore),
     Campaign(campaign::Campaign),
     Replay(replay::Replay),
@@ -90,7 +93,13 @@ enum Command {
 /// Runs the command line of this process. It may start this program again, to keep an engine that
 /// hangs or aborts from taking the search with it.
 pub fn main(catalog: &Catalog) -> ExitCode {
-    match dispatch(Cli::parse(), catalog) {
+    let cli = Cli::parse();
+    if let Command::Replay(replay) = &cli.command
+        && replay.bisect
+    {
+        return ExitCode::from(replay.bisect(catalog) as u8);
+    }
+    match dispatch(cli, catalog) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) if error.is::<crate::drive::Hung>() => ExitCode::from(supervise::HUNG),
         Err(error) => ExitCode::from(Grade::of_error(&error) as u8),
@@ -99,6 +108,7 @@ pub fn main(catalog: &Catalog) -> ExitCode {
 
 fn dispatch(Cli { supervision, command }: Cli, catalog: &Catalog) -> Result<Grade> {
     match command {
+        Command::Init(init) => init.run(),
         Command::Explore(explore) => explore.run(catalog, &supervision),
         Command::Replay(replay) => replay.run(catalog),
         Command::Run(run) => run.run(catalog),

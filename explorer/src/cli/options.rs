@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use clap::Args;
 
 use crate::checks::Limits;
 use crate::engine::{Catalog, Checks, Log, Options, Source};
+use crate::frames::Trace;
 use crate::scenario::{Name, json};
 use crate::store::{Finding, Reports};
 
@@ -51,6 +52,13 @@ pub(super) struct LimitsOption {
     /// A JSON file of limits, over the world's own (see `jostle list invariants`)
     #[arg(long, value_name = "FILE")]
     pub limits: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct WorldOption {
+    /// The world of a table [default: NAME.world.json or world.json beside it]
+    #[arg(long, value_name = "FILE")]
+    world: Option<PathBuf>,
 }
 
 #[derive(Args, Clone)]
@@ -125,6 +133,12 @@ impl LimitsOption {
         let checks = json::read(path)?;
         Limits::default().change(&checks).with_context(|| path.display().to_string())?;
         Ok(Some(checks))
+    }
+}
+
+impl WorldOption {
+    pub fn open(&self, recording: &Path) -> Result<Trace> {
+        Trace::open(recording, self.world.as_deref())
     }
 }
 

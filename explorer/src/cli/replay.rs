@@ -29,11 +29,11 @@ Examples:
 pub(super) struct Replay {
     /// Finding files, folders of them, or raw libFuzzer artifacts [default: all in the reports folder, but no planted ones]
     #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     #[command(flatten)]
-    engine: EngineOptions,
+    pub engine: EngineOptions,
     #[command(flatten)]
-    limits: LimitsOption,
+    pub limits: LimitsOption,
     #[command(flatten)]
     reports: ReportsOption,
     #[command(flatten)]
@@ -44,6 +44,9 @@ pub(super) struct Replay {
     /// Work out again what each finding that still fails needs, and save that
     #[arg(long)]
     explain: bool,
+    /// For `git bisect run`: change no file, and exit 1 only if this finding fails, or 125 if it cannot be tested
+    #[arg(long, requires = "paths", conflicts_with_all = ["waive", "explain", "debug", "json"])]
+    pub bisect: bool,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,

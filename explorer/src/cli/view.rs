@@ -1,16 +1,14 @@
 //! `jostle view`
 
-use std::io::BufRead;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::options::{EngineOptions, LimitsOption};
+use super::options::{EngineOptions, LimitsOption, WorldOption};
 use super::replays::Replays;
 use crate::checks::{CheckedRun, Comparison, Invariant};
-use crate::engine::line::{self, Line};
 use crate::engine::{CancelToken, Catalog, Invocation, Request, Subject};
 use crate::frames::Trace;
 use crate::report::{Command, Grade, TraceRecorder, ViewerPage};
@@ -23,7 +21,7 @@ Examples:
   jostle view scenario.json
   jostle view reports/findings/arena-stuck-1a2b3c4d.json --output stuck.svg")]
 pub(super) struct View {
-    /// A scenario, a trace or a finding
+    /// A scenario, a trace, a table or a finding
     #[arg(value_name = "FILE")]
     path: PathBuf,
     /// The file to write: a page (.html) or a picture (.svg) [default: FILE's name with .html, in this folder]
@@ -33,17 +31,8 @@ pub(super) struct View {
     engine: EngineOptions,
     #[command(flatten)]
     limits: LimitsOption,
-}
-
-/// Whether one of its first lines is meant as a world line.
-fn is_trace(path: &Path) -> bool {
-    let Ok(mut reader) = std::fs::File::open(path).map(std::io::BufReader::new) else { return path == Path::new("-") };
-    let mut bytes = Vec::new();
-    let mut is_world = |reader: &mut dyn BufRead| {
-        line::read(&mut { reader }, &mut bytes).is_ok()
-            && matches!(Line::parse(&bytes), Ok(Line::World(_) | Line::Frame(_)) | Err(_))
-    };
-    (0..1000).any(|_| is_world(&mut reader))
+    #[command(flatten)]
+    world: WorldOption,
 }
 
 impl View {
@@ -57,8 +46,8 @@ impl View {
             output.display()
         );
         let (page, is_finding) = match Finding::read(&self.path) {
-            _ if is_trace(&self.path) => {
-                let (trace, limits) = (Trace::open(&self.path)?, self.limits.read()?.unwrap_or_default());
+            _ if Trace::is_recording(&self.path) => {
+                let (trace, limits) = (self.world.open(&self.path)?, self.limits.read()?.unwrap_or_default());
                 let recorder = TraceRecorder::new(trace.world.clone(), &limits, None)?.with_frames_of(trace)?;
                 (ViewerPage::of_trace(&self.path, recorder), false)
             }

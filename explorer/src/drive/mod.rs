@@ -23,6 +23,8 @@ pub(crate) use doctor::diagnose;
 pub use explorer::{Explorer, Outcome};
 pub use fuzz::{COUNTERS, FuzzTarget};
 #[cfg(feature = "cli")]
+pub(crate) use replay::Outcome as ReplayOutcome;
+#[cfg(feature = "cli")]
 pub(crate) use {
     fuzz::{KEEP_GOING, MET, REPORTS},
     recheck::{Recheck, RecheckOptions},

@@ -61,7 +61,12 @@ impl Child {
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessGroup::leader());
         #[cfg(windows)]
-        command.wrap(process_wrap::std::JobObject);
+        {
+            use process_wrap::std::{CreationFlags, JobObject, KillOnDrop};
+            // Ctrl-C does not reach a group of its own. The job ends when its handle closes, however this process ends.
+            const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+            command.wrap(CreationFlags(CREATE_NEW_PROCESS_GROUP)).wrap(KillOnDrop).wrap(JobObject);
+        }
         let mut process = command.spawn().with_context(|| format!("cannot start `{program}`"))?;
         let pipes = (process.stdin().take(), process.stdout().take(), process.stderr().take());
         let (input, (output, errors)) = pipes.0.zip(pipes.1.zip(pipes.2)).context("the child has no pipes")?;

@@ -25,6 +25,7 @@ mod request_line;
 mod runner;
 mod serve;
 mod shape;
+pub(crate) mod shell;
 mod source;
 mod subprocess;
 mod threaded;

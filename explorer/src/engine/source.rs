@@ -14,6 +14,7 @@ use super::connection::Launch;
 use super::in_process::{InProcess, Simulation};
 use super::live::{Engine, EngineFactory};
 use super::runner::Runner;
+use super::shell;
 use super::subprocess::Subprocess;
 use super::threaded::Threaded;
 use crate::scenario::Name;
@@ -94,8 +95,7 @@ impl Source {
 
     /// A program that speaks the protocol. `command` is split into words, and no shell sees it.
     pub fn program(command: &str) -> crate::Result<Self> {
-        let words = shlex::split(command).with_context(|| format!("the command `{command}` has an unclosed quote"));
-        Ok(Self { command: Some(words.map_err(crate::Error::new)?.into()), ..Self::empty() })
+        Ok(Self { command: Some(shell::split(command).map_err(crate::Error::new)?.into()), ..Self::empty() })
     }
 
     /// Makes a program connect to the loopback port in `JOSTLE_PORT`, in place of using its standard input and output.

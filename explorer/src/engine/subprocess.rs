@@ -188,12 +188,15 @@ impl Engine for Subprocess {
     }
 }
 
-/// Whether it ended by a signal that comes from outside: SIGHUP, SIGINT, SIGKILL or SIGTERM. A shell that wraps the
+/// Whether it ended by a signal that comes from outside: SIGHUP, SIGINT, SIGKILL or SIGTERM, or on Windows Ctrl-Break.
+/// A shell that wraps the
 /// engine reports one as 128 plus its number.
 fn was_told_to_stop(status: ExitStatus) -> bool {
     #[cfg(unix)]
     let signal = std::os::unix::process::ExitStatusExt::signal(&status);
     #[cfg(not(unix))]
     let signal = None;
-    matches!(signal.or(status.code().map(|code| code.wrapping_sub(128))), Some(1 | 2 | 9 | 15))
+    const CONTROL_C_EXIT: i32 = 0xC000_013A_u32.cast_signed();
+    status.code() == Some(CONTROL_C_EXIT)
+        || matches!(signal.or(status.code().map(|code| code.wrapping_sub(128))), Some(1 | 2 | 9 | 15))
 }

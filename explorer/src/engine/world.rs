@@ -102,6 +102,9 @@ pub struct World {
     /// A request may ask for frames that hold only what changed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) deltas: bool,
+    /// Its frames come from a table, and do not say what a body means to do.
+    #[serde(skip)]
+    pub(crate) has_only_positions: bool,
 }
 
 /// A way to run a scenario that should change no frame.
@@ -193,6 +196,7 @@ impl World {
             resumes: false,
             snapshots: false,
             deltas: false,
+            has_only_positions: false,
         }
     }
 

@@ -1,8 +1,7 @@
 //! Reads a recorded trace as a stream, in constant memory.
 
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
@@ -10,6 +9,7 @@ use std::sync::mpsc::{Receiver, channel};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
+use super::table::Table;
 use crate::engine::line::{self, Line};
 use crate::engine::{Frame, World};
 
@@ -20,6 +20,8 @@ pub(crate) struct Trace {
     pub name: String,
     pub world: Arc<World>,
     lines: Lines,
+    /// In place of the lines.
+    table: Option<Table>,
     last_tick: Option<u32>,
     /// The frame before, where the next may be a delta.
     last_frame: Option<Frame>,
@@ -40,6 +42,10 @@ struct Lines {
 }
 
 impl Lines {
+    fn new(reader: Box<dyn BufRead>) -> Self {
+        Self { reader, parsed: VecDeque::new(), ahead: None, is_read_whole: false, number: 0, was_cut: false }
+    }
+
     /// Takes the batch that was being parsed, and starts on the next while that one is judged.
     fn advance(&mut self) -> Result<()> {
         let (mut batch, mut bytes, mut size) = (Vec::new(), Vec::new(), 0);
@@ -81,14 +87,9 @@ fn parse(bytes: &[u8]) -> Parsed {
 }
 
 impl Trace {
-    /// `-` is standard input.
-    pub fn open(path: &Path) -> Result<Self> {
-        if path == Path::new("-") {
-            return Self::new("standard input".into(), Box::new(io::stdin().lock()));
-        }
-        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let reader = Box::new(BufReader::with_capacity(1 << 16, file));
-        Self::in_folder(path.display().to_string(), reader, path.parent().unwrap_or(path))
+    pub(super) fn of_table(name: String, world: World, table: Table) -> Self {
+        let (world, lines) = (Arc::new(world), Lines::new(Box::new(io::empty())));
+        Self { name, world, lines, table: Some(table), last_tick: None, last_frame: None, error: None }
     }
 
     pub fn new(name: String, reader: Box<dyn BufRead>) -> Result<Self> {
@@ -96,9 +97,8 @@ impl Trace {
     }
 
     /// Level files are relative to `folder`.
-    fn in_folder(name: String, reader: Box<dyn BufRead>, folder: &Path) -> Result<Self> {
-        let mut lines =
-            Lines { reader, parsed: VecDeque::new(), ahead: None, is_read_whole: false, number: 0, was_cut: false };
+    pub(super) fn in_folder(name: String, reader: Box<dyn BufRead>, folder: &Path) -> Result<Self> {
+        let mut lines = Lines::new(reader);
         let world = loop {
             match lines.next().context(name.clone())? {
                 Some(Line::World(mut world)) => {
@@ -110,11 +110,14 @@ impl Trace {
                 None => bail!("{name}: it has no world line; a trace is UTF-8 text with one JSON object a line"),
             }
         };
-        Ok(Self { name, world, lines, last_tick: None, last_frame: None, error: None })
+        Ok(Self { name, world, lines, table: None, last_tick: None, last_frame: None, error: None })
     }
 
     /// The next frame. The first may have any tick.
     pub fn frame(&mut self) -> Result<Option<Frame>> {
+        if let Some(table) = &mut self.table {
+            return Ok(table.frame().inspect(|frame| self.last_tick = Some(frame.tick)));
+        }
         let mut hidden = None;
         let frame = loop {
             match self.lines.next().with_context(|| self.name.clone())? {
@@ -151,7 +154,10 @@ impl Trace {
 
     /// An error about the line that was read last.
     pub fn at_line(&self, cause: impl std::fmt::Display) -> anyhow::Error {
-        anyhow!("{}: line {}: {cause}", self.name, self.lines.number)
+        match self.table.as_ref().and(self.last_tick) {
+            Some(tick) => anyhow!("{}: frame {tick}: {cause}", self.name),
+            None => anyhow!("{}: line {}: {cause}", self.name, self.lines.number),
+        }
     }
 
     /// The number of the last line, if it was cut short.

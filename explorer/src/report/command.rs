@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::words::quoted;
+use crate::engine::shell::{join, quoted};
 use crate::engine::{Invocation, Options, Subject};
 use crate::store::Reports;
 
@@ -31,8 +31,7 @@ impl Command {
         let mut command = Self { words: Vec::new(), lacks_engine: !engine.built_in && exec.is_empty() };
         command = command.with([program.as_deref().unwrap_or("jostle"), verb]).with_file(path, reports);
         if !engine.built_in {
-            let exec =
-                if exec.is_empty() { "YOUR ENGINE".into() } else { exec.iter().map(|word| quoted(word)).join(" ") };
+            let exec = if exec.is_empty() { "YOUR ENGINE".into() } else { join(&exec) };
             command = command.with(["--exec", &exec]).with(listen.then_some("--listen"));
         }
         command.with(timeout.into_iter().flat_map(|seconds| ["--timeout".into(), seconds.to_string()]))

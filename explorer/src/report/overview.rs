@@ -118,7 +118,12 @@ impl Overview {
         let engines = records.iter().flat_map(|record| &record.worlds).map(|world| &world.engine);
         let engines: BTreeMap<_, _> =
             engines.chain(findings.iter().map(|card| &card.engine)).map(|engine| (engine.key(), engine)).collect();
-        let column = |engine: &Subject| WorldColumn::new(engine, records, &findings, trees);
+        // Some readers of JUnit keep only the first case of a name, so no two engines may share a label.
+        let labels = engines.values().map(|engine| engine.label()).chain(["rig".into()]).counts();
+        let column = |engine: &Subject| WorldColumn {
+            label: if labels[&engine.label()] > 1 { engine.key() } else { engine.label() },
+            ..WorldColumn::new(engine, records, &findings, trees)
+        };
         let runs = evidence.runs();
         Self {
             passes: verdict.grade == Grade::Passed,
@@ -180,8 +185,7 @@ impl WorldColumn {
         // A replay says less than a search, so it shows only where there has been none.
         let shards = Some(last_with_shards(records, |record| has(record, 1))).filter(|shards| !shards.is_empty());
         let shards = shards.unwrap_or_else(|| last_with_shards(records, |record| has(record, 0)));
-        let (mut column, mut tallies) =
-            (Self { label: engine.label(), title: engine.title(), ..Self::default() }, Tallies::new());
+        let (mut column, mut tallies) = (Self { title: engine.title(), ..Self::default() }, Tallies::new());
         for world in shards.iter().flat_map(|record| &record.worlds).filter(|world| world.engine.key() == key) {
             column.seconds += world.seconds;
             column.edges += world.edges;

@@ -31,11 +31,6 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
 }
 
-/// One word of a shell command.
-pub(crate) fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.replace('\0', ""), Into::into)
-}
-
 /// Its status and message, and on a second line its explanation.
 pub(crate) fn finding_summary(finding: &Finding) -> String {
     let (status, invariant, message) =

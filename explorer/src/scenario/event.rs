@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use anyhow::{Context, Error, Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, json};
 
 use super::number::{self, Whole};
 use super::{Name, Point, name};
@@ -12,7 +13,7 @@ use super::{Name, Point, name};
 /// An action and its tick. It applies at the start of the step that makes the next frame.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Fields")]
-#[schemars(!try_from)]
+#[schemars(!try_from, transform = as_it_is_read)]
 pub struct Event {
     /// The frame after which it applies.
     pub tick: u32,
@@ -225,5 +226,16 @@ impl TryFrom<Fields> for Event {
         };
         refuse!(kind, team, at, name, body, by, to, toward, action, value);
         Ok(Self { tick: fields.tick.0, action })
+    }
+}
+
+/// Makes the schema refuse unknown fields and take a verb in any case, as the program does.
+fn as_it_is_read(schema: &mut schemars::Schema) {
+    schema.insert("unevaluatedProperties".into(), false.into());
+    let variants = schema.get_mut("oneOf").and_then(Value::as_array_mut).into_iter().flatten();
+    for (variant, verb) in variants.zip(Verb::NAMES) {
+        let letters = verb.chars().map(|letter| format!("[{letter}{}][ _-]*", letter.to_ascii_uppercase()));
+        let pattern = format!("^[ _-]*{}$", String::from_iter(letters));
+        variant["properties"]["do"] = json!({"type": "string", "anyOf": [{"const": verb}, {"pattern": pattern}]});
     }
 }

@@ -51,7 +51,11 @@ fn replace(path: &Path, bytes: &[u8], is_durable: bool) -> Result<()> {
         if is_durable {
             file.as_file().sync_all()?;
         }
-        Ok(file.persist(path).map(drop)?)
+        // On Windows, only the standard library's rename replaces a file that is being read.
+        let mut written = file.into_temp_path();
+        fs::rename(&written, path)?;
+        written.disable_cleanup(true);
+        Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -74,7 +74,7 @@ impl Reports {
                 .map(Self::at)
         };
         let found = find(finding).filter(|reports| reports.root != Path::new(""));
-        found.or_else(|| find(&finding.canonicalize().ok()?))
+        found.or_else(|| find(&dunce::canonicalize(finding).ok()?))
     }
 
     pub fn finding_paths(&self) -> Result<Vec<PathBuf>> {

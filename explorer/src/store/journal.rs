@@ -1,11 +1,11 @@
 //! Scenarios in flight: one that an engine is playing, or a failure that is being shrunk.
 //!
-//! Each is an ordinary scenario file in `running/`, locked while its run lives. One that is found
-//! unlocked was left by a run that died, and the next run on that engine judges it first.
+//! Each is an ordinary scenario file in `running/`, beside a file that is locked while its run lives. On Windows a locked
+//! file cannot be read. One that is found unlocked was left by a run that died, and the next run on that engine judges it first.
 
 use std::fs::{self, File};
 use std::io::{Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -16,6 +16,7 @@ use crate::scenario::{Event, Name, Scenario};
 
 pub(crate) struct Journal {
     file: File,
+    _lock: File,
     pub path: PathBuf,
     engine: Name,
     /// The events that the file holds, each with the offset at which it ends.
@@ -27,6 +28,12 @@ fn prefix(subject: &Subject) -> String {
     subject.file_name() + "-"
 }
 
+fn lock(journal: &Path) -> std::io::Result<File> {
+    let file = File::options().write(true).create(true).truncate(false).open(journal.with_extension("lock"))?;
+    file.try_lock()?;
+    Ok(file)
+}
+
 impl Journal {
     pub fn create(reports: &Reports, subject: &Subject) -> Result<Self> {
         let folder = reports.root.join("running");
@@ -35,8 +42,7 @@ impl Journal {
         let create = || -> std::io::Result<Self> {
             let (file, path) =
                 tempfile::Builder::new().prefix(&prefix(subject)).suffix(".json").tempfile_in(&folder)?.keep()?;
-            file.lock()?;
-            Ok(Self { file, path, engine: subject.name.clone(), written: Vec::new(), length: 0 })
+            Ok(Self { file, _lock: lock(&path)?, path, engine: subject.name.clone(), written: Vec::new(), length: 0 })
         };
         create().with_context(|| format!("cannot write to {}", folder.display()))
     }
@@ -47,8 +53,18 @@ impl Journal {
         let paths = json_files(&reports.root.join("running"))?.into_iter();
         let adopt = |path: PathBuf| {
             let scenario = Scenario::read(&path).ok();
-            let file = File::options().write(true).open(&path).ok().filter(|file| file.try_lock().is_ok())?;
-            Some((Self { file, path, engine: subject.name.clone(), written: Vec::new(), length: 0 }, scenario))
+            let file = File::options().write(true).open(&path).ok()?;
+            Some((
+                Self {
+                    file,
+                    _lock: lock(&path).ok()?,
+                    path,
+                    engine: subject.name.clone(),
+                    written: Vec::new(),
+                    length: 0,
+                },
+                scenario,
+            ))
         };
         Ok(paths.filter(|path| file_stem(path).starts_with(&prefix)).filter_map(adopt).collect())
     }
@@ -76,6 +92,6 @@ impl Journal {
     /// Dropping it instead leaves it for the next run.
     pub fn finish(&self) {
         // At worst the next run judges it again.
-        let _ = fs::remove_file(&self.path);
+        let _ = fs::remove_file(&self.path).and_then(|()| fs::remove_file(self.path.with_extension("lock")));
     }
 }
