@@ -14,6 +14,7 @@ JOSTLE = os.path.abspath(os.environ["JOSTLE"])
 EXAMPLES = Path(__file__).parent.parent / "explorer" / "examples"
 ENVIRONMENT = os.environ | {
     "GITHUB_STEP_SUMMARY": "",
+    "PYTHONPATH": str(EXAMPLES.parent / "kits" / "python"),
     "PATH": os.path.dirname(JOSTLE) + os.pathsep + os.environ["PATH"],
 }
 

@@ -24,7 +24,7 @@ mod search;
 mod shrink;
 mod store;
 
-pub use checks::{Judgement, Tallies, Tally, Violation, check};
+pub use checks::{Judgement, Tallies, Tally, Violation, check, check_file};
 pub use drive::{COUNTERS, Explorer, FuzzTarget, Outcome};
 pub use engine::{
     Body, BodyShape, CancelToken, Catalog, Check, Checks, Data, Detail, Expectation, Frame, Kind, Mesh, Mirror,

@@ -23,7 +23,9 @@ class Toy:
 
     def apply(self, event: jostle.Json) -> bool:
         if event["do"] == "spawn":
-            self.runners.append({"id": len(self.runners), "kind": "runner", "name": event.get("name"), "at": event["at"]})
+            self.runners.append(
+                {"id": len(self.runners), "kind": "runner", "name": event.get("name"), "at": event["at"]}
+            )
             return True
         for runner in self.runners:
             if runner["name"] == event["body"]:

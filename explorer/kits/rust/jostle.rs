@@ -176,9 +176,13 @@ fn flush(lines: &mut String) -> io::Result<()> {
 /// Answers Jostle until it has no more requests. `world` is a JSON object, and `start` makes frame 0 of a new run.
 pub fn serve<R: Run>(world: &str, start: impl Fn() -> R) -> io::Result<()> {
     let (mut first, mut live, mut saved) = (start(), None, BTreeMap::<String, R>::new());
-    let (has_snapshots, fields) = (first.snapshot().is_some(), world.trim().replacen('{', "", 1).replace(['\n', '\r'], " "));
-    let variants: Vec<_> = [has_snapshots.then_some("restore"), first.reorder().then_some("order")].into_iter().flatten().collect();
-    flush(&mut format!("{{\"world\":{{\"resumes\":true,\"snapshots\":{has_snapshots},\"variants\":{variants:?},{fields}}}\n"))?;
+    let (has_snapshots, fields) =
+        (first.snapshot().is_some(), world.trim().replacen('{', "", 1).replace(['\n', '\r'], " "));
+    let variants: Vec<_> =
+        [has_snapshots.then_some("restore"), first.reorder().then_some("order")].into_iter().flatten().collect();
+    flush(&mut format!(
+        "{{\"world\":{{\"resumes\":true,\"snapshots\":{has_snapshots},\"variants\":{variants:?},{fields}}}\n"
+    ))?;
     for line in io::stdin().lock().lines() {
         let (request, mut lines) = (Json::read(&mut line?.chars().peekable()), String::new());
         let run = match request.text(&["load"]) {
@@ -190,7 +194,8 @@ pub fn serve<R: Run>(world: &str, start: impl Fn() -> R) -> io::Result<()> {
         for number in request.list(&["drop"]) {
             saved.remove(&number.text);
         }
-        let last = if run.is_some() { "{\"end\":true}\n" } else { "{\"error\":\"there is no such state to go on from\"}\n" };
+        let last =
+            if run.is_some() { "{\"end\":true}\n" } else { "{\"error\":\"there is no such state to go on from\"}\n" };
         live = run.map(|run| play(run, &request, &mut lines)).transpose()?.flatten();
         saved.extend(request.get(&["save"]).and_then(|number| Some((number.text.clone(), live.as_ref()?.snapshot()?))));
         flush(&mut (lines + last))?;
@@ -208,7 +213,10 @@ fn play<R: Run>(mut run: R, request: &Json, lines: &mut String) -> io::Result<Op
             let mut frame = Frame::default();
             run.show(&mut frame);
             let (Frame { bodies, margins }, end) = (&frame, if frame.bodies.is_empty() { "" } else { "}" });
-            _ = writeln!(lines, "{{\"tick\":{tick},\"refused\":{refused:?},\"margins\":{{{margins}}},\"bodies\":[{bodies}{end}]}}");
+            _ = writeln!(
+                lines,
+                "{{\"tick\":{tick},\"refused\":{refused:?},\"margins\":{{{margins}}},\"bodies\":[{bodies}{end}]}}"
+            );
         }
         if tick == last {
             break;

@@ -55,7 +55,7 @@ pub(crate) use limits::ALL;
 pub(crate) use limits::{LIMITS, Limits};
 #[cfg(feature = "cli")]
 pub(crate) use propose::propose;
-pub use recorded::{Judgement, check};
+pub use recorded::{Judgement, check, check_file};
 pub(crate) use results::{CheckResults, add_up, is_zero};
 pub use results::{Tallies, Tally};
 pub use violation::Violation;

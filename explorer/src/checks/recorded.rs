@@ -26,6 +26,11 @@ pub fn check(trace: impl std::io::BufRead + 'static, limits: &Checks) -> crate::
     Trace::new("the trace".into(), Box::new(trace)).and_then(|trace| trace.judge(limits)).map_err(crate::Error::new)
 }
 
+/// The same for a file, which may be gzipped, or be a table with its world in a file beside it.
+pub fn check_file(path: impl AsRef<std::path::Path>, limits: &Checks) -> crate::Result<Judgement> {
+    Trace::open(path.as_ref(), None).and_then(|trace| trace.judge(limits)).map_err(crate::Error::new)
+}
+
 impl Trace {
     pub fn judge(mut self, limits: &Checks) -> Result<Judgement> {
         let config = CheckConfig::new(self.world.clone(), limits).with_context(|| self.name.clone())?;

@@ -18,6 +18,7 @@ mod player;
 mod rearranged;
 mod statuses;
 mod stored;
+mod tables;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -19,7 +19,7 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn, Protocol
+from typing import Any, ClassVar, NoReturn, Protocol
 
 __all__ = ["Json", "Run", "assert_clean", "command", "serve"]
 
@@ -189,7 +189,7 @@ class _Local:
 class _Remote:
     """A run in a forked process, which writes its own frames and ends when this is dropped."""
 
-    channels: set[socket.socket] = set()
+    channels: ClassVar[set[socket.socket]] = set()
 
     def __init__(self, channel: socket.socket, output: io.TextIOBase) -> None:
         self.channel, self.output = channel, output
@@ -299,8 +299,9 @@ class _State:
 class _Session:
     """Most snapshots are never loaded. So a state is copied or forked only once that is cheaper than replaying to it."""
 
-    # It is kept when the replay would take this many times as long as keeping it.
-    REPLAY_RATIO = 2.0
+    # A state is kept when its replay would take this many times as long as keeping it. Most of the cost of a fork
+    # comes later, as both processes copy the pages that they touch.
+    COPY_RATIO, FORK_RATIO = 4, 40
 
     def __init__(self, start: Callable[[], Run], output: io.TextIOBase) -> None:
         self.start, self.output = start, output
@@ -308,7 +309,7 @@ class _Session:
         self.live: tuple[_Live, _State] | None = None
         self.saved: dict[int, _State] = {}
         self.can_copy = True
-        self.keeping_seconds = 0.0
+        self.keeping_seconds = 0.0001
 
     def answer(self, request: Json) -> str:
         """Writes the frames, and gives the last line."""
@@ -357,7 +358,7 @@ class _Session:
         if isinstance(live, _Local) and hasattr(live.run, "snapshot"):
             copy = live.run.snapshot()
             return _State(lambda: _Local(copy.snapshot(), self.output), state.tick, state.tick, state.events)
-        if state.replay_seconds < self.REPLAY_RATIO * self.keeping_seconds:
+        if state.replay_seconds < (self.COPY_RATIO if self.can_copy else self.FORK_RATIO) * self.keeping_seconds:
             return state
         started = time.perf_counter()
         revive = self._copy(live, state) or self._fork(live)
