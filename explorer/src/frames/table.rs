@@ -69,48 +69,41 @@ impl Table {
         let is_3d = world.bounds.is_3d();
         ensure!(!is_3d || columns.z.is_some(), "the world is 3D, and the table has no column z");
         let mut table = Self { rows: Vec::new(), bodies: IndexSet::default(), next_tick: 0, is_3d };
-        table.read_rows(first.chain(reader), (&columns, skipped), world)?;
+        table.read_rows(first.chain(reader), (&mut columns, skipped), world)?;
         let step = table.sort()?;
         world.tick_seconds = world.tick_seconds.or(columns.frame_rate.map(|rate| f64::from(step) / rate));
         Ok(table)
     }
 
-    fn read_rows(&mut self, reader: impl BufRead, (columns, skipped): (&Columns, u64), world: &World) -> Result<()> {
+    fn read_rows(&mut self, reader: impl BufRead, (columns, skipped): (&mut Columns, u64), world: &World) -> Result<()> {
         let mut builder = ReaderBuilder::new();
         builder.delimiter(columns.delimiter).has_headers(columns.has_header).flexible(true).trim(Trim::All);
         let (mut reader, mut record) = (builder.from_reader(reader), ByteRecord::new());
         while reader.read_byte_record(&mut record)? {
             let texts = record.iter().map(String::from_utf8_lossy).collect_vec();
             let fields = match columns.delimiter {
-                b' ' => texts.iter().flat_map(|text| text.split_whitespace()).collect_vec(),
+                b' ' => texts.iter().flat_map(|text| text.split_whitespace()).map(|word| word.trim_matches('"')).collect_vec(),
                 _ => texts.iter().map(|text| text.trim()).collect(),
             };
-            let is_header = || columns.has_header && Columns::of(&fields.join(",")).is_some_and(|own| own.has_header);
-            if fields.iter().all(|field| field.is_empty()) || fields[0].starts_with('#') {
+            let is_comment = fields.first().is_none_or(|first| first.starts_with('#'));
+            let is_number = |place: usize| fields.get(place).is_some_and(|field| field.contains(|own: char| own.is_ascii_digit()));
+            // A title, a row of units, or the header of a second table that was added to the first.
+            let is_text = fields.len() > columns.frame.max(columns.x) && !is_number(columns.frame) && !is_number(columns.x);
+            if is_comment || is_text || fields.iter().all(|field| field.is_empty()) {
+                columns.take_units(&[fields.join(" ")][..usize::from(is_comment && self.rows.is_empty())]);
+                columns.take_unit(fields.get(columns.x).filter(|_| !is_comment).unwrap_or(&""));
                 continue;
             }
-            if let Err(error) = self.add(&fields, columns, world)
-                && !is_header()
-            {
-                return Err(
-                    error.context(format!("line {}", skipped + record.position().map_or(0, |place| place.line())))
-                );
-            }
+            let line = skipped + record.position().map_or(0, |place| place.line());
+            columns.check_width(&fields).and_then(|()| self.add(&fields, columns, world)).with_context(|| format!("line {line}"))?;
         }
         Ok(())
     }
 
     fn add(&mut self, fields: &[&str], columns: &Columns, world: &World) -> Result<()> {
         ensure!(self.rows.len() < MAX_ROWS, "the table has more than {MAX_ROWS} rows");
-        // An unquoted decimal comma would shift the columns.
-        let width = fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1);
-        ensure!(
-            width <= columns.count || !columns.has_header,
-            "it has {width} fields, and the header has {}",
-            columns.count
-        );
         let field =
-            |place: usize| fields.get(place).copied().with_context(|| format!("it has only {} fields", fields.len()));
+            |place: usize| fields.get(place).copied().with_context(|| format!("it has no field {}; `{}` should part them", place + 1, char::from(columns.delimiter).escape_default()));
         let (frame, id) = (field(columns.frame)?, field(columns.id)?);
         let tick = whole(frame).and_then(|frame| u32::try_from(frame).ok());
         let tick = tick.with_context(|| format!("the frame `{frame}` is not a whole number from 0 up"))?;
@@ -121,7 +114,7 @@ impl Table {
         for (coordinate, text) in at.iter_mut().zip(texts) {
             let text = text?;
             // A tracker leaves it empty where it has lost the body.
-            if text.is_empty() {
+            if ["", "na", "n/a", "#n/a"].iter().any(|word| text.eq_ignore_ascii_case(word)) {
                 return Ok(());
             }
             let number: Result<f64, _> = text.parse().or_else(|_| columns.with_decimal_point(text).parse());

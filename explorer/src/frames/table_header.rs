@@ -1,5 +1,6 @@
 //! Works out what the columns of a table hold.
 
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 const FRAME_NAMES: [&str; 8] = ["frame", "tick", "frameid", "frameno", "framenumber", "fr", "step", "iteration"];
@@ -10,7 +11,9 @@ pub(super) struct Columns {
     /// A space stands for any white space.
     pub delimiter: u8,
     pub has_header: bool,
-    pub count: usize,
+    /// Of the header, and of the first row.
+    count: usize,
+    first_count: Option<usize>,
     pub frame: usize,
     pub id: usize,
     pub x: usize,
@@ -29,12 +32,8 @@ fn name_and_unit(title: &str) -> (String, String) {
         .into()
 }
 
-fn units_a_metre(unit: &str) -> f64 {
-    match unit {
-        "cm" => 100.0,
-        "mm" => 1000.0,
-        _ => 1.0,
-    }
+fn units_a_metre(unit: &str) -> Option<f64> {
+    [("m", 1.0), ("cm", 100.0), ("mm", 1000.0)].into_iter().find(|own| own.0 == unit).map(|own| own.1)
 }
 
 impl Columns {
@@ -60,13 +59,14 @@ impl Columns {
             delimiter,
             has_header: true,
             count: titles.len(),
+            first_count: None,
             frame: find(&FRAME_NAMES)?,
             id: find(&ID_NAMES)?,
             x: axis("x")?,
             y: axis("y")?,
             z: axis("z"),
             kind: find(&["kind"]),
-            units_a_metre: units_a_metre(&units[axis("x")?]),
+            units_a_metre: units_a_metre(&units[axis("x")?]).unwrap_or(1.0),
             frame_rate: None,
         })
     }
@@ -83,6 +83,23 @@ impl Columns {
                 self.units_a_metre = 100.0;
             }
         }
+    }
+
+    /// From a cell such as `[cm]` under the title of x.
+    pub fn take_unit(&mut self, cell: &str) {
+        self.units_a_metre = units_a_metre(cell.trim_matches(['(', ')', '[', ']'])).unwrap_or(self.units_a_metre);
+    }
+
+    /// An unquoted decimal comma shifts the columns, and so does a missing value between spaces.
+    pub fn check_width(&mut self, fields: &[&str]) -> Result<()> {
+        let count = fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1);
+        if self.delimiter == b' ' {
+            let first = *self.first_count.get_or_insert(count);
+            ensure!(count == first, "it has {count} fields, and the first row has {first}");
+        } else {
+            ensure!(count <= self.count, "it has {count} fields, and the header has {}", self.count);
+        }
+        Ok(())
     }
 
     /// Where commas part the fields, one within a number may just as well group its digits.
