@@ -95,6 +95,13 @@ impl Faults {
     pub fn has(self, fault: Fault) -> bool {
         cfg!(feature = "faults") && self.0 >> fault as u32 & 1 == 1
     }
+
+    /// Whether a world asserts what each phase promises the next. A planted fault breaks those promises on purpose,
+    /// and must show as what it does, not as a panic.
+    #[inline]
+    pub(crate) fn allow_assertions(self) -> bool {
+        cfg!(debug_assertions) && self == Self::default()
+    }
 }
 
 impl FromIterator<Fault> for Faults {

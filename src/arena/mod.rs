@@ -1,5 +1,6 @@
 //! A two-team lane battle: troops cross a river by its bridges and fight their way to the towers.
 
+mod assertions;
 mod attack;
 mod body;
 mod crush;
@@ -129,13 +130,17 @@ impl Arena {
                 self.route(index);
             }
         }
+        self.assert_decided();
         self.steer();
+        self.assert_neighbours_found();
         self.relieve_crushes();
         self.move_troops();
+        self.assert_moved();
         self.apply_hits();
         self.bury();
         self.breed();
         self.keep_score();
+        self.assert_tick_ended();
     }
 
     /// The number of ticks played.

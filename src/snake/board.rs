@@ -26,6 +26,10 @@ impl Board {
         self.words[word] & bit != 0
     }
 
+    pub fn held_count(&self) -> usize {
+        self.words.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
     #[inline]
     pub fn set<'a>(&mut self, cells: impl IntoIterator<Item = &'a Point>, is_held: bool) {
         for &cell in cells {

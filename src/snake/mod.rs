@@ -149,6 +149,18 @@ impl Snakes {
             snake.energy = snake.energy.max((snake.energy + 1).min(self.rules.settings.most_energy));
         }
         self.wishes.clear();
+        self.assert_board_agrees();
+    }
+
+    /// Steps and Strikes ask only the board whether a cell is free.
+    #[inline]
+    fn assert_board_agrees(&self) {
+        if self.faults.allow_assertions() {
+            let cells =
+                self.snakes.iter().flat_map(|snake| &snake.cells).chain(self.snails.iter().map(|snail| &snail.1));
+            assert!(cells.clone().all(|&cell| self.board.is_held(cell)), "a cell that is taken is free on the board");
+            assert_eq!(cells.count(), self.board.held_count(), "a cell is taken twice, or held by nothing");
+        }
     }
 
     /// The grid and parameters that it plays by.

@@ -1,5 +1,6 @@
 //! Contact between tanks: a bounce changes their velocities, and the solver keeps them apart.
 
+use super::map::tile_of;
 use super::{FINE, TILE, Tank, TankId, Tanks};
 use crate::contact::{Contact, Solver, Sway};
 use crate::fault::Fault;
@@ -83,6 +84,27 @@ impl Tanks {
         }
         // One bounce follows another, so that none adds energy. Storage must not decide their order.
         scratch.meetings.sort_unstable_by_key(|meeting| meeting.ids);
+    }
+
+    /// A bounce and the solver see only the meetings.
+    #[inline]
+    pub(super) fn assert_contacts_found(&self) {
+        let solid = self.tanks.iter().filter(|tank| self.faults.allow_assertions() && !tank.is_no_clip);
+        for tank in solid.clone() {
+            let touches = |other: &&Tank| other.at.distance_squared(tank.at) < squared(self.rules.contact_distance());
+            for other in solid.clone().filter(|other| tank.id < other.id).filter(touches) {
+                let place = self.scratch.meetings.binary_search_by_key(&[tank.id, other.id], |meeting| meeting.ids);
+                assert!(place.is_ok(), "{tank:?} touches {other:?}, and does not meet it");
+            }
+        }
+    }
+
+    /// A sweep starts from a tile that is not solid.
+    #[inline]
+    pub(super) fn assert_moved(&self) {
+        for tank in self.tanks.iter().filter(|_| self.faults.allow_assertions()) {
+            assert!(!self.rules.map().is_solid(tile_of(tank.at)), "{tank:?} is in a wall");
+        }
     }
 
     pub(super) fn bounce(&mut self) {

@@ -110,8 +110,10 @@ impl Tanks {
             tank.drive(&self.rules, self.faults);
         }
         self.find_contacts();
+        self.assert_contacts_found();
         self.bounce();
         self.move_tanks();
+        self.assert_moved();
         self.end_no_clip();
     }
 

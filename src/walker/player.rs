@@ -83,7 +83,7 @@ impl<'a> Body<'a> {
     pub fn new(player: Player, rules: &'a Rules, near: &'a mut Vec<(Brush, Surface)>, faults: Faults) -> Self {
         let (shape, count) = (rules.shape_at(player.feet), near.len());
         near.retain(|(brush, _)| !brush.overlaps(&shape));
-        debug_assert!(near.len() == count || faults != Faults::default(), "a player is inside something");
+        assert!(near.len() == count || !faults.allow_assertions(), "a player is inside something");
         Self { player, rules, near, faults }
     }
 
@@ -157,7 +157,20 @@ impl<'a> Body<'a> {
         self.player.surface = if self.player.rise > 0 { Surface::Air } else { self.surface() };
         self.player.has_just_landed = before.surface == Surface::Air && self.player.surface != Surface::Air;
         self.player.is_wedged = self.faults.has(Fault::StickyWedge) && self.is_by_wall();
+        self.assert_moved(before.feet);
         self.player
+    }
+
+    /// Only the brushes within a tick's reach were gathered, and the next sweep must start clear of them all.
+    #[inline]
+    fn assert_moved(&self, from: [i32; 3]) {
+        if self.faults.allow_assertions() {
+            let (settings, player, shape) = (&self.rules.settings, self.player, self.shape());
+            let moved = |axis: usize| (player.feet[axis] - from[axis]).abs();
+            assert!(moved(X).max(moved(Z)) <= settings.speed + 1, "{player:?} has gone too far from {from:?}");
+            assert!(moved(Y) <= settings.fall_speed + 2 * settings.step, "{player:?} has gone too far from {from:?}");
+            assert!(!self.near.iter().any(|(brush, _)| brush.overlaps(&shape)), "{player:?} has moved into something");
+        }
     }
 
     fn is_by_wall(&self) -> bool {

@@ -75,35 +75,56 @@ impl Table {
         Ok(table)
     }
 
-    fn read_rows(&mut self, reader: impl BufRead, (columns, skipped): (&mut Columns, u64), world: &World) -> Result<()> {
+    fn read_rows(
+        &mut self,
+        reader: impl BufRead,
+        (columns, skipped): (&mut Columns, u64),
+        world: &World,
+    ) -> Result<()> {
         let mut builder = ReaderBuilder::new();
         builder.delimiter(columns.delimiter).has_headers(columns.has_header).flexible(true).trim(Trim::All);
         let (mut reader, mut record) = (builder.from_reader(reader), ByteRecord::new());
         while reader.read_byte_record(&mut record)? {
             let texts = record.iter().map(String::from_utf8_lossy).collect_vec();
             let fields = match columns.delimiter {
-                b' ' => texts.iter().flat_map(|text| text.split_whitespace()).map(|word| word.trim_matches('"')).collect_vec(),
+                b' ' => texts
+                    .iter()
+                    .flat_map(|text| text.split_whitespace())
+                    .map(|word| word.trim_matches('"'))
+                    .collect_vec(),
                 _ => texts.iter().map(|text| text.trim()).collect(),
             };
             let is_comment = fields.first().is_none_or(|first| first.starts_with('#'));
-            let is_number = |place: usize| fields.get(place).is_some_and(|field| field.contains(|own: char| own.is_ascii_digit()));
+            let is_number =
+                |place: usize| fields.get(place).is_some_and(|field| field.contains(|own: char| own.is_ascii_digit()));
             // A title, a row of units, or the header of a second table that was added to the first.
-            let is_text = fields.len() > columns.frame.max(columns.x) && !is_number(columns.frame) && !is_number(columns.x);
+            let is_text =
+                fields.len() > columns.frame.max(columns.x) && !is_number(columns.frame) && !is_number(columns.x);
             if is_comment || is_text || fields.iter().all(|field| field.is_empty()) {
                 columns.take_units(&[fields.join(" ")][..usize::from(is_comment && self.rows.is_empty())]);
                 columns.take_unit(fields.get(columns.x).filter(|_| !is_comment).unwrap_or(&""));
                 continue;
             }
             let line = skipped + record.position().map_or(0, |place| place.line());
-            columns.check_width(&fields).and_then(|()| self.add(&fields, columns, world)).with_context(|| format!("line {line}"))?;
+            columns
+                .check_width(&fields)
+                .and_then(|()| self.add(&fields, columns, world))
+                .with_context(|| format!("line {line}"))?;
         }
         Ok(())
     }
 
     fn add(&mut self, fields: &[&str], columns: &Columns, world: &World) -> Result<()> {
         ensure!(self.rows.len() < MAX_ROWS, "the table has more than {MAX_ROWS} rows");
-        let field =
-            |place: usize| fields.get(place).copied().with_context(|| format!("it has no field {}; `{}` should part them", place + 1, char::from(columns.delimiter).escape_default()));
+        let field = |place: usize| {
+            fields.get(place).copied().with_context(|| {
+                format!(
+                    "it has no field {}; `{}` should part them",
+                    place + 1,
+                    char::from(columns.delimiter).escape_default()
+                )
+            })
+        };
         let (frame, id) = (field(columns.frame)?, field(columns.id)?);
         let tick = whole(frame).and_then(|frame| u32::try_from(frame).ok());
         let tick = tick.with_context(|| format!("the frame `{frame}` is not a whole number from 0 up"))?;

@@ -29,6 +29,7 @@ impl Desk {
     }
 
     /// A long run, once its engine has started.
+    #[cfg(unix)]
     fn start(&self, prefix: &str, command: &str, arguments: &str) -> Child {
         let engine = ghosts(&format!("{arguments} pid=engine.pid"));
         let mut command = self.command(&format!("{prefix} {} {command} -j1 --for 1h {engine}", quoted(JOSTLE)));
@@ -37,10 +38,12 @@ impl Desk {
         child
     }
 
+    #[cfg(unix)]
     fn edges_so_far(&self) -> u64 {
         self.records("reports").last().and_then(|record| record["worlds"][0]["edges"].as_u64()).unwrap_or(0)
     }
 
+    #[cfg(unix)]
     fn signal(&self, name: &str, processes: &str) -> Said {
         self.run(&format!("sh -c 'kill -{name} {processes}'"))
     }

@@ -10,12 +10,20 @@ const JUMP: &str = "At tick 20, person #7 at (8, 2) has jumped 6.05";
 /// Frame, id, x and y, sorted by id as trackers write them. Person 7 jumps.
 fn rows() -> impl Iterator<Item = (u32, u32, f64, f64)> {
     [3, 7].into_iter().flat_map(|id| {
-        (0..30).map(move |frame| (frame, id, f64::from(100 + 5 * frame + if id == 7 && frame >= 20 { 600 } else { 0 }) / 100.0, f64::from(id % 5)))
+        (0..30).map(move |frame| {
+            (
+                frame,
+                id,
+                f64::from(100 + 5 * frame + if id == 7 && frame >= 20 { 600 } else { 0 }) / 100.0,
+                f64::from(id % 5),
+            )
+        })
     })
 }
 
 fn csv() -> String {
-    String::from("frame,id,x,y\n") + &String::from_iter(rows().map(|(frame, id, x, y)| format!("{frame},{id},{x},{y}\n")))
+    String::from("frame,id,x,y\n")
+        + &String::from_iter(rows().map(|(frame, id, x, y)| format!("{frame},{id},{x},{y}\n")))
 }
 
 #[test]
@@ -28,11 +36,25 @@ fn every_spelling_of_a_table_gives_the_same_verdict() {
     for (name, content) in [
         ("plain.csv", csv().into_bytes()),
         ("plain.csv.gz", zipped.finish().unwrap()),
-        ("sheet.csv", format!("\u{feff}Monday\r\n\r\n{}", csv().to_uppercase().replace(',', ";").replace('.', ",").replace('\n', "\r\n")).into()),
-        ("wide.txt", format!("\u{feff}{}", csv().replace(',', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect()),
-        ("archive.txt", format!("# framerate: 80 fps\n# id frame x/cm y/cm z/cm\n{}", String::from_iter(juelich)).into()),
+        (
+            "sheet.csv",
+            format!(
+                "\u{feff}Monday\r\n\r\n{}",
+                csv().to_uppercase().replace(',', ";").replace('.', ",").replace('\n', "\r\n")
+            )
+            .into(),
+        ),
+        (
+            "wide.txt",
+            format!("\u{feff}{}", csv().replace(',', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        ),
+        (
+            "archive.txt",
+            format!("# framerate: 80 fps\n# id frame x/cm y/cm z/cm\n{}", String::from_iter(juelich)).into(),
+        ),
     ] {
-        let said = desk.write(name, content).jostle(&format!("check {name}")).is(1, JUMP).is(1, "30 frames, 1 violation");
+        let said =
+            desk.write(name, content).jostle(&format!("check {name}")).is(1, JUMP).is(1, "30 frames, 1 violation");
         assert!(said.out.lines().any(|line| line.contains("not exercised") && line.contains("phantom-push")), "{name}");
         desk.jostle(&format!("view {name} -o table.svg")).is(1, JUMP);
     }
