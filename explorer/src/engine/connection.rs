@@ -104,6 +104,7 @@ impl Connection {
                     world.complete(Path::new("")).with_context(|| format!("the world line of `{program}`"))?;
                     return Ok((connection, *world));
                 }
+                Line::Log(_) if bytes.trim_ascii().is_empty() => {}
                 Line::Log(_) => (launch.log)(&String::from_utf8_lossy(bytes.trim_ascii_end())),
                 Line::Error(text) => bail!("`{program}` reported an error as it started: {text}"),
                 Line::Frame(_) | Line::Delta(_) | Line::End => {

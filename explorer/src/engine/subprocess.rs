@@ -85,6 +85,7 @@ impl Subprocess {
                     delta.apply(&mut self.frame).with_context(place)?;
                 }
                 Line::Delta(_) => bail!("a delta frame came {}, and the request did not ask for `deltas`", place()),
+                Line::Log(_) if self.line.trim_ascii().is_empty() => continue,
                 Line::Log(tick) => {
                     (self.launch.log)(&String::from_utf8_lossy(self.line.trim_ascii_end()));
                     hidden_tick = tick.filter(|&tick| tick == next_tick).or(hidden_tick);

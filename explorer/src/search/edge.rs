@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::SearchSpace;
 use crate::checks::{Invariant, Violation};
 use crate::frames::{Scene, Track, WorldIndex};
-use crate::math::Vec3;
+use crate::math::{Vec2, Vec3};
 use crate::scenario::{Event, Name};
 
 /// A path may be up to twice this many radii off.
@@ -50,6 +50,8 @@ impl PathRecorder {
         let before = feet - track.step.at_height(track.rise);
         let last = match self.last {
             Some((id, last)) if id == track.id && last.distance_squared(before) < tolerance * tolerance => last,
+            // A step across the edge of a wrapping world has no line.
+            _ if world_index.world.wrap && !world_index.bounds.contains(Vec2::of(before)) => self.start_at(feet),
             _ => self.start_at(before),
         };
         self.last = Some((track.id, feet));

@@ -1,5 +1,6 @@
 //! A team's ordinary weeks: whatever happens to its findings and its runs, the verdict is never green when it is red.
 
+#[cfg(unix)]
 use std::process::{Child, Stdio};
 
 use jostle::Status;

@@ -40,9 +40,9 @@ function trailOf(id, end) {
 
 // Its outline, scaled by `share` and then grown by `more` pixels.
 function shape(pen, { at, info, angle }, more = 0, share = 1) {
-  const [x, y] = map.place(at);
-  const radius = Math.max(1, info.radius * map.scale * share);
-  const [across, down, up] = info.half.map((radii) => radii * radius + more);
+  // This runs for thousands of bodies a frame, and taking lists apart is slow.
+  const pixel = map.place(at), x = pixel[0], y = pixel[1], radius = Math.max(1, info.radius * map.scale * share);
+  const across = info.half[0] * radius + more, down = info.half[1] * radius + more, up = info.half[2] * radius + more;
   if (info.form === "cuboid") {
     const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
     const corners = map.corners([[-across, -down, -up], [across, down, up]])

@@ -132,7 +132,8 @@ class WorldMap {
     ]);
   }
 
-  place([x, y, z = 0], m = this.current) {
+  place(point, m = this.current) {
+    const x = point[0], y = point[1], z = point[2] ?? 0;
     return [m[0] * x + m[1] * y + m[2] * z + m[3], m[4] * x + m[5] * y + m[6] * z + m[7], m[8] * x + m[9] * y + m[10] * z + m[11]];
   }
 

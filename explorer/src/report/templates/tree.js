@@ -31,7 +31,7 @@ const tree = {
   lines([key, number, packed, failures]) {
     const [part, stream, starts] = [state.parts.get(key), unpack(packed, Uint16Array), []];
     if (number !== part.chunks.length) return;
-    for (let at = 0; at < stream.length; at = stream.indexOf(END, at) + 1) starts.push(at);
+    for (let at = 0; at < stream.length; at++) if (at === 0 || stream[at - 1] === END) starts.push(at);
     const chunk = { part, number, first: part.count, stream, starts };
     part.chunks.push(chunk);
     part.count += starts.length;

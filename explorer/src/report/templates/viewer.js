@@ -11,7 +11,8 @@ const isMarked = (body) => isCulprit(body) || body.info.id === now.selected;
 function draw(pen) {
   const [bottom, top] = map.heights;
   const isSeen = (body) => {
-    const [[x, y], reach] = [map.place(body.at), Math.max(...body.info.half) * body.info.radius * map.scale];
+    const { half, radius } = body.info, pixel = map.place(body.at), x = pixel[0], y = pixel[1];
+    const reach = Math.max(half[0], half[1], half[2]) * radius * map.scale;
     return x > -reach && y > -reach && x < map.width + reach && y < map.height + reach && (body.at[2] >= bottom && body.at[2] <= top || isMarked(body));
   };
   const all = bodiesOf(trace.frames[now.frame]);
