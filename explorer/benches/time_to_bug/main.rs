@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 use jostle::{Catalog, Explorer, Focus, FuzzTarget, Options, Outcome, Source, Strategy};
 use jostle_engine::Fault;
 use rayon::prelude::*;
@@ -45,6 +45,8 @@ enum Contender {
     Random,
     Proptest,
     Libfuzzer,
+    /// libFuzzer with the margins as extra counters, as our fuzz targets run by default
+    Guided,
 }
 
 /// One contender, on one fault, with one seed.
@@ -74,7 +76,7 @@ impl Trial {
             Contender::Proptest => {
                 property::search(FuzzTarget::new(source, Focus::All, folder.path())?, self.seed, self.cap)?
             }
-            Contender::Libfuzzer => self.fuzz(folder.path())?,
+            Contender::Libfuzzer | Contender::Guided => self.fuzz(folder.path())?,
         };
         Ok(seconds.filter(|&seconds| seconds < self.cap.as_secs_f64()))
     }
@@ -98,7 +100,7 @@ impl Trial {
         command
             .args(["-max_len=192", "-len_control=0"])
             .env("JOSTLE_FAULT", self.fault.name())
-            .env("JOSTLE_UNGUIDED", "1")
+            .envs((self.contender == Contender::Libfuzzer).then_some(("JOSTLE_UNGUIDED", "1")))
             .env("JOSTLE_REPORTS", reports);
         let mut child = command.current_dir(reports).stderr(Stdio::piped()).spawn()?;
         let mut lines = BufReader::new(child.stderr.take().context("it has a pipe")?).lines().map_while(Result::ok);
@@ -125,19 +127,18 @@ fn on_its_own_thread(trial: impl FnOnce() -> Result<Option<f64>> + Send) -> Resu
 
 fn main() -> Result<()> {
     let Arguments { faults, contenders, seeds, first_seed, cap, plot, .. } = Arguments::parse();
-    for world in
-        ["arena", "tanks", "snake", "walker"].into_iter().filter(|_| contenders.contains(&Contender::Libfuzzer))
-    {
+    let chosen = Fault::ALL.iter().filter(|fault| faults.is_empty() || faults.iter().any(|name| name == fault.name()));
+    let fuzzes = contenders.contains(&Contender::Libfuzzer) || contenders.contains(&Contender::Guided);
+    for world in chosen.clone().map(|fault| fault.world()).unique().filter(|_| fuzzes) {
         let built = Command::new("cargo")
-            .args(["fuzz", "build", "-O", "-s", "none", "--no-trace-compares", world])
+            .args(["fuzz", "build", "-O", "-s", "none", world])
             .current_dir(checkout())
             .status()?;
         ensure!(built.success(), "libFuzzer needs `cargo install cargo-fuzz`");
     }
     let (mut table, cores) = (table::Table::new(&contenders, cap as f64), rayon::ThreadPoolBuilder::new().build()?);
     let shrinks = Shrinks::default();
-    for &fault in Fault::ALL.iter().filter(|fault| faults.is_empty() || faults.iter().any(|name| name == fault.name()))
-    {
+    for &fault in chosen {
         let trial = |(&contender, seed)| Trial { fault, contender, seed, cap: Duration::from_secs(cap) };
         let trials: Vec<_> = iproduct!(&contenders, first_seed..first_seed + seeds).map(trial).collect();
         let times: Vec<_> = cores.install(|| {

@@ -1,5 +1,5 @@
 //! The proptest that a competent user would write: a list of events, with points that are often
-//! round, the same as the last or near it, and ticks that are often the same.
+//! round, the same as the last or near it, offsets that often run along an axis, and ticks that are often the same.
 
 use std::time::{Duration, Instant};
 
@@ -23,7 +23,10 @@ fn steps(world: &World) -> impl Strategy<Value = (Vec<Step>, u32)> + use<> {
     let (bounds, radius) = (world.bounds, world.kinds.values().map(|kind| kind.radius).fold(f64::MAX, f64::min));
     let anywhere = (bounds.low.x..=bounds.high.x, bounds.low.y..=bounds.high.y);
     let round = move |value: f64| (value / radius).trunc() * radius;
-    let within = |reach: f64| (-reach..reach, -reach..reach).prop_map(|(x, y)| Point::new(x.round(), y.round()));
+    let within = |reach: f64| {
+        let part = prop_oneof![3 => (-reach..reach).prop_map(f64::round), 1 => Just(0.0)];
+        (part.clone(), part).prop_map(|(x, y)| Point::new(x, y))
+    };
     let place = prop_oneof![
         3 => anywhere.clone().prop_map(|(x, y)| Place::At(Point::new(x, y))),
         1 => anywhere.prop_map(move |(x, y)| Place::At(Point::new(round(x), round(y)))),

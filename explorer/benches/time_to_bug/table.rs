@@ -5,7 +5,8 @@ use itertools::Itertools;
 use super::Contender;
 
 /// Each contender's mark differs in shape as well as colour.
-const MARKS: [(&str, &str); 4] = [("●", "#d9480f"), ("■", "#1971c2"), ("▲", "#2b8a3e"), ("✚", "#7048e8")];
+const MARKS: [(&str, &str); 5] =
+    [("●", "#d9480f"), ("■", "#1971c2"), ("▲", "#2b8a3e"), ("✚", "#7048e8"), ("◆", "#495057")];
 const MIN_SECONDS: f64 = 0.001;
 
 pub struct Table {
@@ -57,12 +58,8 @@ impl Table {
         let means = (0..self.contenders.len()).map(|place| geometric_mean(self.rows.iter().map(|row| row.1[place])));
         println!("| geometric mean | {:.3} |", means.format(" | "));
         if let [first, _, ..] = self.contenders[..] {
-            let hard = self.rows.iter().filter(|row| best_rival(&row.1) > 1.0).collect_vec();
-            let ratio = geometric_mean(hard.iter().map(|row| best_rival(&row.1) / row.1[0]));
-            println!(
-                "\nOn the {} faults that take its best rival over 1 s, {first:?} is {ratio:.1} times sooner.",
-                hard.len()
-            );
+            let ratio = geometric_mean(self.rows.iter().map(|row| best_rival(&row.1) / row.1[0]));
+            println!("\n{first:?} is {ratio:.1} times sooner than the best rival on each fault.");
             let lost = self.rows.iter().filter(|row| row.1[0] > (2.0 * best_rival(&row.1)).max(0.2)).map(|row| row.0);
             println!("Over 0.2 s and over twice as slow as the best: {:?}", lost.collect_vec());
         }

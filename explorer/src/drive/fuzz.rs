@@ -11,6 +11,7 @@ use anyhow::Result;
 
 use super::examine::Examiner;
 use super::triage::{Allowance, Disposition, Triage};
+use super::worker::JobJournal;
 use crate::Error;
 use crate::checks::{Invariant, Violation};
 use crate::engine::{Checks, Runner, Source, World};
@@ -67,6 +68,8 @@ pub struct FuzzTarget {
     reports: Reports,
     /// Loaded at the first failure.
     triage: Option<Triage>,
+    /// Made at the first input.
+    journal: Option<JobJournal>,
     focus: Focus,
     is_guided: bool,
     /// The ticks of all inputs so far, and the ids of the findings that they met.
@@ -84,6 +87,7 @@ impl FuzzTarget {
             runner,
             reports: Reports::at(reports),
             triage: None,
+            journal: None,
             focus,
             is_guided: env::var_os(UNGUIDED).is_none(),
             ticks: 0,
@@ -183,7 +187,10 @@ impl FuzzTarget {
     fn try_input(&mut self, input: &[u8], counters: &[AtomicU8; COUNTERS]) -> Result<bool> {
         let scenario = self.scenario(input);
         // If the engine hangs or aborts, the next search finds this and makes a finding of it.
-        let mut journal = Journal::create(&self.reports, &self.examiner.subject)?;
+        let JobJournal(journal) = match &mut self.journal {
+            Some(journal) => journal,
+            None => self.journal.insert(JobJournal(Journal::create(&self.reports, &self.examiner.subject)?)),
+        };
         journal.write(&scenario.events, scenario.ticks)?;
         let (failures, results) = self.examiner.check(&mut self.runner, &scenario, self.focus.across_runs(input))?;
         self.ticks += u64::from(scenario.ticks);
@@ -201,7 +208,8 @@ impl FuzzTarget {
             eprintln!("{MET}{}", printable(&format!("{}\n{summary}\n  {command}", finding.id)));
             must_stop |= finding.status.is_open() && env::var_os(KEEP_GOING).is_none();
         }
-        journal.finish();
+        // The panic that stops libFuzzer drops nothing.
+        self.journal.take_if(|_| must_stop);
         Ok(must_stop)
     }
 }

@@ -58,7 +58,7 @@ pub(super) enum Message {
 }
 
 /// A journal that is deleted with its engine.
-struct JobJournal(Journal);
+pub(super) struct JobJournal(pub Journal);
 
 impl Drop for JobJournal {
     fn drop(&mut self) {
