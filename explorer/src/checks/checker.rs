@@ -93,7 +93,9 @@ impl Checker {
                 continue;
             }
             context.results.moves += u64::from(track.step_length > 0.0 || track.rise != 0.0);
-            context.results.movers += u64::from(track.now.goal.is_some() || track.now.state == State::Moving);
+            // A new body has had no tick in which to move.
+            let wants_to_move = track.now.goal.is_some() || track.now.state == State::Moving;
+            context.results.movers += u64::from(wants_to_move && !track.is_new);
             bounds::check(context, track);
             history.clip_through.check(context, track);
             let acceleration = config.world_index.kinds[track.kind].acceleration;

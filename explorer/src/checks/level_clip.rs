@@ -16,6 +16,8 @@ pub(super) struct History {
     last_clear: Option<Vec3>,
     /// The height of its feet as it began to fall.
     peak: f64,
+    /// In this fall, its feet have come down through a one-way solid.
+    has_feet_through: bool,
 }
 
 impl clip_through::History {
@@ -76,11 +78,19 @@ impl clip_through::History {
 }
 
 impl History {
-    /// A body may jump part of the way through such a solid and drop back, so it must have had its feet above it.
+    /// A body may jump part of the way through such a solid and drop back, or enter it from the side as it falls.
+    /// So its feet must have come down through it first.
     fn check_one_way(&mut self, context: &mut CheckContext, track: &Track, level: &Level) {
+        let feet = track.feet(&context.config.world_index);
         if track.rise >= 0.0 {
-            self.peak = track.feet(&context.config.world_index).z;
-        } else if let Some(share) = level.cast_one_way(track.was.centre(), track.now.centre())
+            (self.peak, self.has_feet_through) = (feet.z, false);
+            return;
+        }
+        let lift = Vec3::Z * (context.limits.tolerance + 1e-6 * track.now.radius);
+        let last_feet = feet + track.was.centre() - track.now.centre();
+        self.has_feet_through |= level.cast_one_way(last_feet + lift, feet).is_some();
+        if self.has_feet_through
+            && let Some(share) = level.cast_one_way(track.was.centre(), track.now.centre())
             && self.peak >= track.was.height + share * track.rise - context.limits.tolerance
         {
             context.results.record_margins(ClipThrough, 0, -1.0);

@@ -13,6 +13,9 @@ use crate::scenario::name::resolve;
 use crate::scenario::{Scenario, ScenarioFile, json};
 use crate::store::Finding;
 
+/// The invariants across runs that a file asks for, and the ticks to save it at for `restore`.
+type Comparisons = (Vec<Invariant>, Vec<u32>);
+
 /// A scenario that its engine has admitted.
 pub(super) struct Loaded {
     pub scenario: Scenario,
@@ -21,8 +24,7 @@ pub(super) struct Loaded {
     pub config: CheckConfig,
     /// The frame that a finding fails on, or else the last.
     pub tick: u32,
-    /// The invariants across runs that the file asks for, and the ticks to save it at for `restore`.
-    comparisons: (Vec<Invariant>, Vec<u32>),
+    comparisons: Comparisons,
 }
 
 impl Loaded {
@@ -34,7 +36,7 @@ impl Loaded {
     }
 }
 
-fn read_scenario(bytes: &[u8]) -> Result<(Scenario, (Vec<Invariant>, Vec<u32>))> {
+fn read_scenario(bytes: &[u8]) -> Result<(Scenario, Comparisons)> {
     let file: ScenarioFile = json::parse(bytes)?;
     let names = Invariant::ACROSS_RUNS.map(Invariant::name);
     let invariants = file.compare.iter().map(|name| resolve("comparison", name, names.into_iter()));
@@ -43,7 +45,7 @@ fn read_scenario(bytes: &[u8]) -> Result<(Scenario, (Vec<Invariant>, Vec<u32>))>
     Ok((file.into(), (invariants, restores)))
 }
 
-fn comparisons_of(violation: &Violation) -> (Vec<Invariant>, Vec<u32>) {
+fn comparisons_of(violation: &Violation) -> Comparisons {
     (Vec::from_iter(violation.across_runs()), Vec::from_iter(violation.restore.map(|point| point.save)))
 }
 

@@ -60,7 +60,8 @@ impl Examiner {
         across_runs: &[Invariant],
     ) -> Result<(Vec<Failure>, CheckResults)> {
         let (config, events) = (&self.space.config, (&scenario.events[..], scenario.ticks));
-        let CheckedRun { mut results, has_crashed, .. } = CheckedRun::of(runner, config, scenario)?;
+        let CheckedRun { mut results, has_crashed, .. } =
+            CheckedRun::generated().play_whole(runner, config, scenario)?;
         if !has_crashed {
             Comparison::check(runner, config, events, (across_runs, &[]), &mut results)?;
         }

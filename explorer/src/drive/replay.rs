@@ -156,7 +156,8 @@ impl Replayer {
         if is_slow && finding.status != Status::Fixed && run.results.violations.is_empty() && !run.is_over {
             let mut longer = example.clone();
             longer.scenario.ticks = longer.scenario.ticks.saturating_add(config.longest_wait()).min(MAX_TICKS);
-            let later = CheckedRun::of(&mut self.runner, config, &longer.scenario)?.results.violations;
+            let later =
+                CheckedRun::default().play_whole(&mut self.runner, config, &longer.scenario)?.results.violations;
             if let Some(seen) = later.iter().find(|seen| example.is_shown_by(seen)) {
                 longer.scenario.ticks = seen.tick;
                 let (run, recording) = self.play(space, &longer)?;

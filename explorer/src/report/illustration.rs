@@ -113,7 +113,8 @@ impl Illustration {
             marks.extend(
                 last_event
                     .filter(|event| is_unexplained && (event.tick + 1 == violation.tick || !violation.has_exact_tick()))
-                    .and_then(|event| event_mark(trace, event)),
+                    // A body that was spawned on that tick is in no frame yet.
+                    .and_then(|event| event_mark(trace, event).or_else(|| spawn_mark(trace, events, event))),
             );
             marks.extend(traces.get(1).and_then(|second| difference(&violation, [trace, second])));
         }
@@ -138,6 +139,15 @@ fn places(violation: &Violation, trace: &ViewerTrace) -> Option<Mark> {
     } else {
         None
     }
+}
+
+fn spawn_mark(trace: &ViewerTrace, events: &[Event], last: &Event) -> Option<Mark> {
+    let at = events.iter().find_map(|event| match &event.action {
+        Action::Spawn { at, name, .. } if name.as_ref() == last.action.body() => Some(*at),
+        _ => None,
+    })?;
+    let label = format!("last event: done to {}, just spawned here", last.action.body()?);
+    Some(Mark::new(MarkForm::Dots, Tone::Plain, vec![trace.world.axes().page_point(at)], label))
 }
 
 fn event_mark(trace: &ViewerTrace, Event { tick, action }: &Event) -> Option<Mark> {

@@ -87,7 +87,7 @@ impl Tree<'_> {
             checker: vertex.checker.clone(),
             next_tick: start + 1,
             results: CheckResults::for_edge(),
-            ..CheckedRun::default()
+            ..CheckedRun::generated()
         };
         let (is_live, mut more) = (space.world().resumes || space.world().snapshots, space.radius_ticks);
         // An engine in another process plays to the last tick that it is asked for, however soon the trigger comes.

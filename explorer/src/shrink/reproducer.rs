@@ -169,7 +169,7 @@ impl<'a> Reproducer<'a> {
         self.last.release(self.runner, &self.base);
         let shared = self.base.runs[..self.base.shared_with(&scenario.events)].iter();
         let runs: Vec<_> = shared.filter(|run| run.next_tick <= scenario.ticks).cloned().collect();
-        let mut run = runs.last().cloned().unwrap_or_default();
+        let mut run = runs.last().cloned().unwrap_or_else(CheckedRun::generated);
         let trail = self.base.trail.iter().take(run.next_tick as usize).copied().collect();
         self.last = Checkpoints { events: scenario.events.clone(), runs, trail };
         let space = self.space;

@@ -32,7 +32,7 @@ impl View {
         json!({if a.len() == 3 { "box" } else { "rect" }: ends.collect::<Vec<_>>()})
     }
 
-    /// The ground has a hole from 10 to 14, and there is a storey above its left end.
+    /// The ground has a hole from 10 to 14, there is a storey above its left end, and a one-way ledge above its right.
     fn trace(self, ways: Ways) -> String {
         let up = match self {
             Self::YUp | Self::Side => "y",
@@ -40,6 +40,8 @@ impl View {
             Self::Screen => "-y",
         };
         let solids = [[0.0, -0.2, 10.0, 0.0], [14.0, -0.2, 30.0, 0.0], [0.0, 3.8, 8.0, 4.0]];
+        let mut ledge = self.solid([23.0, 2.9, 28.0, 3.0]);
+        ledge["one_way"] = true.into();
         let hero = json!({
             "shape": {"capsule": [0.4, 1.8]}, "origin": "feet", "speed": 0.2, "fall_speed": 1, "jump": 1, "step": 0.3
         });
@@ -47,7 +49,7 @@ impl View {
             "name": "storeys",
             "up": up,
             "bounds": self.solid([0.0, -8.0, 30.0, 12.0]).as_object().unwrap().values().next(),
-            "solids": solids.map(|solid| self.solid(solid)),
+            "solids": solids.map(|solid| self.solid(solid)).into_iter().chain([ledge]).collect::<Vec<_>>(),
             "kinds": {"hero": hero},
         });
         let frame = |tick: u32| {
@@ -90,6 +92,16 @@ fn a_fall_through_a_hole_is_fell_and_one_through_a_floor_is_a_clip() {
 #[test]
 fn a_drop_to_the_storey_below_passes() {
     assert_verdict(&[|tick| [(6.0 + 0.2 * tick).min(9.0), (4.0 - fallen(tick - 12.0)).max(0.0)]], None);
+}
+
+#[test]
+fn a_one_way_ledge_stops_a_body_from_above_and_not_from_the_side() {
+    fn height(tick: f64) -> f64 {
+        (3.0 - fallen(tick - 5.0)).max(0.0)
+    }
+    assert_verdict(&[|tick| [25.0, height(tick)]], Some("clip-through"));
+    // It steps off the end, and turns back while its centre is still above the ledge.
+    assert_verdict(&[|tick| [(28.5 - 0.2 * (tick - 7.0).abs()).max(27.5), height(tick)]], None);
 }
 
 #[test]

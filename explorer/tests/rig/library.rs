@@ -156,3 +156,70 @@ fn a_falling_margin_leads_the_search_to_what_chance_would_miss() {
     };
     assert_eq!([Strategy::Rrt, Strategy::Random].map(finds), [true, false]);
 }
+
+/// A body moves only while it is alone, and not on the first tick. With the fault, an order on that tick crashes it.
+#[derive(Clone, Default)]
+struct Yard {
+    has_fault: bool,
+    has_stepped: bool,
+    posts: Vec<(Option<jostle::Name>, Point, Option<Point>)>,
+}
+
+impl Simulation for Yard {
+    fn world(&self) -> World {
+        let mut world = World::new("yard", [0, 0, 20, 10], &[Verb::Spawn, Verb::Goto]);
+        world.kinds.insert("post".into(), Kind::new(0.5, 0.1));
+        world.spawn_clearance = 1.1;
+        world.checks.insert("stuck".into(), jostle::Check::On(false));
+        world
+    }
+
+    fn apply(&mut self, action: &Action) -> bool {
+        match action.clone() {
+            Action::Spawn { at, name, .. } => self.posts.push((name, at, None)),
+            Action::Goto { body, to } => {
+                assert!(!self.has_fault || self.has_stepped, "no route table yet");
+                self.posts.iter_mut().filter(|post| post.0.as_ref() == Some(&body)).for_each(|post| post.2 = Some(to));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn step(&mut self) {
+        if let ([(_, at, Some(goal))], true) = (&mut self.posts[..], self.has_stepped) {
+            *at = *at + (*goal - *at).unit() * goal.distance(*at).min(0.1);
+        }
+        self.has_stepped = true;
+    }
+
+    fn show(&self, frame: &mut Frame) {
+        for (id, (name, at, goal)) in (0..).zip(&self.posts) {
+            let body = frame.body(id, "post", *at);
+            (body.name, body.goal) = (name.clone(), *goal);
+        }
+    }
+}
+
+fn yard(desk: &Desk, has_fault: bool) -> Explorer {
+    let source = Source::simulation(move || Yard { has_fault, ..Yard::default() });
+    Explorer::new(source).seed(1).edges(3000).reports(desk.path("reports"))
+}
+
+#[test]
+fn no_finding_comes_of_a_spawn_within_the_clearance() {
+    let findings = yard(&Desk::new(), false).run().unwrap().findings;
+    assert_eq!(findings.first().map(|(_, finding)| &finding.violation.message), None);
+}
+
+#[test]
+fn a_crash_on_the_first_tick_is_drawn_and_passes_once_mended() {
+    let desk = Desk::new();
+    let findings = yard(&desk, true).stop_at_first().run().unwrap().findings;
+    let (path, finding) = &findings[0];
+    assert_eq!((&*finding.violation.invariant, finding.violation.tick), ("crash", 1));
+    let picture = format!("reports/pages/{}.svg", path.file_stem().unwrap().display());
+    assert!(desk.read(&picture).contains("just spawned here"));
+    assert!(yard(&desk, false).replay().unwrap().is_empty());
+    assert!(desk.findings("reports").iter().all(|finding| finding.status == Status::Fixed));
+}
