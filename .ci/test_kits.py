@@ -28,7 +28,9 @@ def goto(tick, body):
 def converse(folder, engine, requests):
     """The world, and for each request its frames and its last line."""
     text = "".join(json.dumps(request, ensure_ascii=False) + "\n" for request in requests)
-    done = subprocess.run(engine, shell=True, cwd=folder, env=ENVIRONMENT, input=text.encode(), capture_output=True, check=False)
+    done = subprocess.run(
+        engine, shell=True, cwd=folder, env=ENVIRONMENT, input=text.encode(), capture_output=True, check=False
+    )
     assert done.returncode == 0, done.stderr
     world, *lines = (json.loads(line) for line in done.stdout.splitlines() if line.startswith(b"{"))
     answers = [[]]
