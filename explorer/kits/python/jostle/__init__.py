@@ -104,7 +104,7 @@ def _take_standard_streams() -> tuple[io.TextIOBase, io.TextIOBase]:
 
 
 @dataclass
-class _Leg:
+class _Segment:
     """The ticks from `start` to `end`. Frames are shown from `shown` on."""
 
     events: Sequence[Json]
@@ -120,24 +120,24 @@ class _Local:
     def __init__(self, run: Any, output: io.TextIOBase) -> None:
         self.run, self.output = run, output
 
-    def play(self, leg: _Leg) -> bool:
+    def play(self, segment: _Segment) -> bool:
         """False if the game ended early."""
-        run, write, events, place = self.run, self.output.write, leg.events, 0
+        run, write, events, place = self.run, self.output.write, segment.events, 0
         extras = [name for name in ("margins", "details") if hasattr(run, name)]
         refused: list[int] = []
-        for tick in range(leg.start, leg.end + 1):
-            if leg.shown is not None and tick >= leg.shown:
+        for tick in range(segment.start, segment.end + 1):
+            if segment.shown is not None and tick >= segment.shown:
                 frame = {"tick": tick, "bodies": run.bodies()}
                 if refused:
                     frame["refused"] = refused
                 for name in extras:
                     frame[name] = getattr(run, name)()
                 write(_encode(frame) + "\n")
-            if tick == leg.end:
+            if tick == segment.end:
                 break
-            if leg.variant == "restore":
+            if segment.variant == "restore":
                 run = self.run = run.snapshot()
-            elif leg.variant == "order":
+            elif segment.variant == "order":
                 run.reorder()
             refused = []
             while place < len(events) and events[place]["tick"] == tick:
@@ -174,12 +174,12 @@ class _Local:
     def _obey(self, channel: socket.socket) -> NoReturn:
         while True:
             _reap()
-            leg = _receive(channel)
-            if isinstance(leg, socket.socket):
-                self._fork_onto(leg, channel)
+            segment = _receive(channel)
+            if isinstance(segment, socket.socket):
+                self._fork_onto(segment, channel)
                 continue
             try:
-                result: bool | str = self.play(leg)
+                result: bool | str = self.play(segment)
             except Exception:
                 result = _describe_error()
             self.output.flush()
@@ -199,9 +199,9 @@ class _Remote:
         self.channels.discard(self.channel)
         self.channel.close()
 
-    def play(self, leg: _Leg) -> bool:
+    def play(self, segment: _Segment) -> bool:
         self.output.flush()
-        _send(self.channel, leg)
+        _send(self.channel, segment)
         result = _receive(self.channel)
         if isinstance(result, str):
             raise _Failure(result)
@@ -292,8 +292,8 @@ class _State:
     events: Sequence[Json] = ()
     replay_seconds: float = 0.0
 
-    def leg_from(self, start: int) -> _Leg:
-        return _Leg([event for event in self.events if event["tick"] >= start], start, self.tick)
+    def segment_from(self, start: int) -> _Segment:
+        return _Segment([event for event in self.events if event["tick"] >= start], start, self.tick)
 
 
 class _Session:
@@ -325,13 +325,13 @@ class _Session:
         for number in request.get("drop", ()):
             self.saved.pop(number, None)
         first, started = request.get("from", 0), time.perf_counter()
-        leg = _Leg(request.get("events", []), state.tick, request["ticks"], first, request.get("variant"))
-        if not live.play(leg):
+        segment = _Segment(request.get("events", []), state.tick, request["ticks"], first, request.get("variant"))
+        if not live.play(segment):
             return
         # Frames are not written in a replay, and they are about half of the cost.
         seconds = state.replay_seconds + (time.perf_counter() - started) / 2
-        events = [*state.events, *(event for event in leg.events if event["tick"] < leg.end)]
-        state = _State(state.revive, state.kept_tick, leg.end, events, seconds)
+        events = [*state.events, *(event for event in segment.events if event["tick"] < segment.end)]
+        state = _State(state.revive, state.kept_tick, segment.end, events, seconds)
         if "save" in request:
             state = self.saved[request["save"]] = self._keep(live, state)
         self.live = live, state
@@ -347,7 +347,7 @@ class _Session:
         state = self.saved[request["load"]] if "load" in request else _State(self._new_run)
         live = state.revive()
         if state.kept_tick < state.tick:
-            live.play(state.leg_from(state.kept_tick))
+            live.play(state.segment_from(state.kept_tick))
         return live, state
 
     def _new_run(self) -> _Live:
@@ -378,7 +378,7 @@ class _Session:
         seeds = [own.getstate() if own is random else own.get_state() for own in generators]
 
         # It must not hold on to `state`, or every earlier copy would be kept too.
-        whole = state.leg_from(0)
+        whole = state.segment_from(0)
 
         def revive() -> _Live:
             for own, seed in zip(generators, seeds, strict=True):
