@@ -1,96 +1,77 @@
 //! Pushes overlapping discs apart.
 //!
 //! Each pass works out every push from the positions before it and then applies them all, so the
-//! order of the discs never matters. A contact keeps its normal for the whole tick, which makes a
-//! pass a few multiplications, and errs only toward a gap.
+//! order of the discs never matters. A contact keeps its normal and its weight for the whole tick, so a pass
+//! is a few multiplications, and one damped step downhill on the weighted sum of the squared overlaps.
 
-use crate::geometry::{Direction, ONE, Vector, fraction, scale, shift_rounded};
+use crate::geometry::{Direction, ONE, Vector, fraction, shift_rounded};
 
 /// Overlap that is left alone, so that resting discs stay still despite rounding.
-pub(crate) const SLOP: i32 = 4;
+pub(crate) const SLOP: i32 = 2;
 
-/// At an overlap of one part in this many, mass no longer counts. Otherwise a heavy crowd would
-/// crush a light body against a wall.
-const CRUSH_DIVISOR: i32 = 8;
+/// The whole of a push, which two discs share.
+const WHOLE: i32 = 256;
 
-/// It takes this many steady steps to forget one reversal.
-const REVERSAL_UNREST: i32 = 6;
+/// The weight of two discs that just touch.
+const UNIT_WEIGHT: i32 = 16;
 
-/// A disc with `n` contacts takes 2 / (n + 1) of their sum: all of a single push, and little
-/// enough of many that they do not overshoot.
-const DAMPING: [i64; 64] = {
-    let mut table = [0; 64];
-    let mut contacts = 1;
-    while contacts < 64 {
-        table[contacts] = 512 / (contacts as i64 + 1);
-        contacts += 1;
-    }
-    table
-};
+/// The weight of two on one point. It outvotes as large a pile as a player can make.
+const MAX_WEIGHT: i32 = 64 * UNIT_WEIGHT;
+
+/// Mass counts for less as an overlap deepens, and from this on for nothing. Otherwise a heavy crowd would crush a
+/// light body against a wall.
+const MASSLESS_DEPTH: i32 = ONE / 7;
+
+/// A gap under this may close within the tick, so it counts toward the damping.
+const NEAR_GAP: i32 = ONE / 16;
 
 /// Two discs that touch, or may within this tick.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Contact {
-    discs: [u32; 2],
+    pub discs: [u32; 2],
     /// From the second disc to the first.
     normal: Direction,
-    /// At the start of the tick. Negative while there is a gap.
+    /// At the start of the tick, beyond the slop. Negative while there is a gap.
     depth: i32,
-    /// How much more than half of the push the first disc takes.
-    skew: i32,
+    /// How far each disc goes along the normal for a unit of depth: its share times the weight.
+    gains: [i32; 2],
+    /// What it adds to the damping of both.
+    weight: i32,
 }
 
 impl Contact {
-    /// `touching` is the distance at which the two touch.
+    /// `touching` is the distance at which the two touch. Also gives the overlap as a fraction of that.
+    ///
+    /// The lighter moves more. The weight rises as the centres near, so the nearest are parted first.
     #[inline]
-    pub fn new(discs: [u32; 2], masses: [i32; 2], normal: Direction, touching: i32, depth: i32) -> Self {
-        let uncrushed = (touching - depth.max(0) * CRUSH_DIVISOR).max(0);
-        let skew = fraction(masses[1] - masses[0], masses[0] + masses[1]) * uncrushed / (2 * touching);
-        Self { discs, normal, depth, skew }
+    pub fn new(discs: [u32; 2], masses: [i32; 2], normal: Direction, touching: i32, distance: i32) -> (Self, i32) {
+        let overlap = fraction(touching - distance, touching);
+        let massive = (MASSLESS_DEPTH - overlap).clamp(0, MASSLESS_DEPTH) * (WHOLE / 2) / MASSLESS_DEPTH;
+        let skew = (masses[1] - masses[0]) * massive / (masses[0] + masses[1]);
+        let weight = (touching * UNIT_WEIGHT / distance.max(1)).clamp(UNIT_WEIGHT, MAX_WEIGHT);
+        let gains = [(skew + WHOLE / 2) * weight, (skew - WHOLE / 2) * weight];
+        let weight = if overlap > -NEAR_GAP { weight } else { 0 };
+        (Self { discs, normal, depth: touching - distance - SLOP, gains, weight }, overlap)
     }
 }
 
-/// An obstacle as one disc meets it: a line that its centre may not pass.
+/// A line that a disc's centre may not pass.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Wall {
     pub disc: u32,
-    /// Away from the obstacle.
+    /// Toward the open side.
     pub normal: Direction,
+    /// How far behind the centre it is. One in front drives the disc on.
     pub room: i32,
 }
 
-/// Calms a body that is thrown to and fro: after a few reversals it must all but stop to turn back.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Sway {
-    last_step: Vector,
-    /// Rises with each reversal, and falls with each other step.
-    unrest: i32,
-}
-
-impl Sway {
-    /// Whether a body of this radius may not take `step`, but only a [calm](Self::calmed) one.
-    #[inline]
-    pub fn forbids(&self, step: Vector, radius: i32) -> bool {
-        self.unrest > 2 * REVERSAL_UNREST && step.dot(self.last_step) < 0 && step != Self::calmed(step, radius)
-    }
-
-    pub fn calmed(step: Vector, radius: i32) -> Vector {
-        step.at_most(radius / 28)
-    }
-
-    #[inline]
-    pub fn note(&mut self, step: Vector) {
-        let change = if step.dot(self.last_step) < 0 { REVERSAL_UNREST } else { -1 };
-        *self = Self { last_step: step, unrest: (self.unrest + change).clamp(0, 4 * REVERSAL_UNREST) };
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Disc {
     /// Its own step and its push so far.
     moved: Vector,
     pending: [i64; 2],
-    pending_count: u32,
+    /// Of all its contacts.
+    weight: i32,
     step: Vector,
     push_limit: i32,
 }
@@ -99,8 +80,9 @@ struct Disc {
 #[derive(Debug, Default)]
 pub(crate) struct Solver {
     discs: Vec<Disc>,
-    contacts: Vec<Contact>,
-    walls: Vec<Wall>,
+    pub contacts: Vec<Contact>,
+    /// A crowd presses on these, and not through them. A disc's walls act in this order.
+    pub walls: Vec<Wall>,
 }
 
 impl Solver {
@@ -110,30 +92,10 @@ impl Solver {
         self.walls.clear();
     }
 
-    pub fn set_disc_count(&mut self, count: usize) {
-        self.discs.resize(count, Disc::default());
-    }
-
-    /// `disc` takes `step` by itself, and may be pushed `push_limit` further.
+    /// The next disc takes `step` by itself, and may be pushed `push_limit` further. Its push starts from `guess`.
     #[inline]
-    pub fn set_disc(&mut self, disc: u32, step: Vector, push_limit: i32) {
-        self.discs[disc as usize] = Disc { moved: step, step, push_limit, ..Disc::default() };
-    }
-
-    #[inline]
-    pub fn add_contact(&mut self, contact: Contact) {
-        self.contacts.push(contact);
-    }
-
-    /// Drops the contacts of `disc`, which then neither pushes nor is pushed.
-    pub fn release(&mut self, disc: u32) {
-        self.contacts.retain(|contact| !contact.discs.contains(&disc));
-    }
-
-    /// A crowd then presses on the obstacle, and not through it. A disc's walls act in this order.
-    #[inline]
-    pub fn add_wall(&mut self, wall: Wall) {
-        self.walls.push(wall);
+    pub fn add_disc(&mut self, step: Vector, guess: Vector, push_limit: i32) {
+        self.discs.push(Disc { moved: step + guess, pending: [0; 2], weight: 0, step, push_limit });
     }
 
     /// A disc's own step, and how far contact pushed it.
@@ -144,10 +106,13 @@ impl Solver {
     }
 
     pub fn solve(&mut self, passes: i32) {
-        for _ in 0..passes {
-            if !self.gather() {
-                break;
+        for contact in &self.contacts {
+            for disc in contact.discs {
+                self.discs[disc as usize].weight += contact.weight;
             }
+        }
+        for _ in 0..passes {
+            let any_overlap = self.gather();
             self.apply();
             for wall in &self.walls {
                 let disc = &mut self.discs[wall.disc as usize];
@@ -156,36 +121,35 @@ impl Solver {
                     disc.moved += wall.normal.times(depth);
                 }
             }
+            if !any_overlap {
+                break;
+            }
         }
     }
 
     /// Sums the pushes on each disc, and says whether there were any.
     fn gather(&mut self) -> bool {
-        let mut any = false;
+        let mut deepest = 0;
         for contact in &self.contacts {
             let [a, b] = contact.discs.map(|disc| disc as usize);
-            let depth = contact.depth - contact.normal.extent(self.discs[a].moved - self.discs[b].moved);
-            let overlaps = depth > SLOP;
-            let depth = if overlaps { depth } else { 0 };
-            any |= overlaps;
-            let (half, more) = (depth * 8, scale(depth * 16, contact.skew));
-            for (disc, sixteenths) in [(a, half + more), (b, more - half)] {
-                let disc = &mut self.discs[disc];
-                disc.pending[0] += i64::from(contact.normal.x) * i64::from(sixteenths);
-                disc.pending[1] += i64::from(contact.normal.y) * i64::from(sixteenths);
-                disc.pending_count += u32::from(overlaps);
+            let depth = (contact.depth - contact.normal.extent(self.discs[a].moved - self.discs[b].moved)).max(0);
+            deepest = deepest.max(depth);
+            let push = [contact.normal.x, contact.normal.y].map(|axis| i64::from(axis) * i64::from(depth));
+            for (disc, gain) in [a, b].into_iter().zip(contact.gains) {
+                let pending = &mut self.discs[disc].pending;
+                *pending = [0, 1].map(|axis| pending[axis] + push[axis] * i64::from(gain));
             }
         }
-        any
+        deepest > 0
     }
 
+    /// A disc whose contacts weigh `n` takes 2 / (n + 1) of their sum: all of a single push, and less of many.
     fn apply(&mut self) {
-        const BITS: u32 = (ONE * 16 * 256).ilog2();
-        for disc in self.discs.iter_mut().filter(|disc| disc.pending_count > 0) {
-            let damping = DAMPING[(disc.pending_count as usize).min(DAMPING.len() - 1)];
-            let [x, y] = disc.pending.map(|sum| shift_rounded(sum * damping, BITS));
+        for disc in self.discs.iter_mut().filter(|disc| disc.pending != [0; 2]) {
+            let divisor = i64::from(disc.weight.max(UNIT_WEIGHT) + UNIT_WEIGHT) * i64::from(WHOLE / 2);
+            let [x, y] = disc.pending.map(|sum| shift_rounded(sum / divisor, ONE.ilog2()));
             let push = (disc.moved - disc.step + Vector::new(x, y)).at_most(disc.push_limit);
-            *disc = Disc { moved: disc.step + push, pending: [0; 2], pending_count: 0, ..*disc };
+            *disc = Disc { moved: disc.step + push, pending: [0; 2], ..*disc };
         }
     }
 }

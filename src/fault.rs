@@ -44,7 +44,7 @@ faults! {
     SummedEjection "arena" "summed-ejection" "The pushes out of two buildings are summed, and cancel",
     NoPassingSide "arena" "no-passing-side" "Troops that meet exactly head-on never pass",
     FloorRounding "arena" "floor-rounding" "The division that spreads a knockback rounds down",
-    UnsavedState "arena" "unsaved-state" "A snapshot forgets which way troops lean in a crowd",
+    UnsavedState "arena" "unsaved-state" "A snapshot forgets how troops were last pushed",
     PoolRunsDry "arena" "pool-runs-dry" "After six buildings or towers have gone, a new one stops nobody",
     StaleBlocker "arena" "stale-blocker" "A building that dies as it deploys stays in the way",
     FarOverflow "arena" "far-overflow" "A squared distance overflows between the far corners and the king",

@@ -1,8 +1,8 @@
 //! What each phase of a tick promises the next. These run in builds with debug assertions, as tests and fuzz targets are.
 
 use super::ground::Terrain;
+use super::steer::REST_OVERLAP;
 use super::{Arena, Body, Layer, State};
-use crate::contact::SLOP;
 use crate::geometry::{Direction, squared};
 
 /// Comparing every pair is left out above this, so that a test of a large crowd stays quick.
@@ -36,7 +36,7 @@ impl Arena {
         let troops = bodies.iter().enumerate().filter(|(_, body)| !body.is_fixed() && body.state != State::Ghost);
         for (index, body) in troops.clone() {
             let overlaps = |(_, other): (usize, &Body)| {
-                let is_near = body.at.distance_squared(other.at) < squared(body.radius + other.radius - SLOP);
+                let is_near = body.at.distance_squared(other.at) < squared(body.radius + other.radius - REST_OVERLAP);
                 is_near && other.id != body.id && other.layer == body.layer
             };
             let is_found = self.scratch.mover_places[index].is_some();

@@ -1,11 +1,10 @@
 //! A troop, building or tower.
 
 use super::attack::Phase;
-use super::patience::Patience;
+use super::give_way::Delay;
 use super::route::Plan;
 use super::rules::{Kind, KindId, Layer, Rules};
 use super::target::Target;
-use crate::contact::Sway;
 use crate::geometry::{Direction, Point, Vector};
 
 /// Names a body. Ids rise and are never used again.
@@ -92,22 +91,22 @@ pub struct Body {
     /// When it next looks for a nearer building.
     pub(super) review_tick: i32,
     pub(super) goal: Point,
-    /// Its target, where that stands, or the ground has changed since it last took a heading.
-    pub(super) has_news: bool,
+    /// The way that its route goes on.
     pub(super) heading: Direction,
+    /// The way that it last walked. One that has not walked can set off any way.
+    pub(super) facing: Direction,
     pub(super) phase: Phase,
     pub(super) plan: Plan,
-    /// Where it is leaving a building for.
+    /// Where it is leaving a building or a corner for.
     pub(super) exit: Option<Point>,
     /// It is at least this far from touching a fixed body. Negative under one.
     pub(super) clearance: i32,
     /// What is left of a knockback.
     pub(super) knock: Vector,
     pub(super) knock_ticks: i32,
-    /// How hard it is turning left to pass others.
-    pub(super) lean: i32,
-    pub(super) patience: Patience,
-    pub(super) sway: Sway,
+    /// How far contact pushed it in the last tick.
+    pub(super) last_push: Vector,
+    pub(super) delay: Delay,
 }
 
 impl Body {
@@ -135,7 +134,7 @@ impl Body {
             unseen_end_drift: 0,
             review_tick: i32::MAX,
             goal: at,
-            has_news: false,
+            facing: Direction::NONE,
             heading: Direction::NONE,
             phase: Phase::Idle,
             plan: Plan::default(),
@@ -143,9 +142,8 @@ impl Body {
             clearance: 0,
             knock: Vector::ZERO,
             knock_ticks: 0,
-            lean: 0,
-            patience: Patience::default(),
-            sway: Sway::default(),
+            last_push: Vector::ZERO,
+            delay: Delay::default(),
         }
     }
 
@@ -224,6 +222,21 @@ impl Body {
     /// A tower's name, such as `left1`.
     pub fn tower_name(&self, rules: &Rules) -> Option<String> {
         Some(format!("{}{}", rules.towers[usize::from(self.tower?)].0.name, self.team.index()))
+    }
+
+    #[inline]
+    pub(super) fn walks(&self) -> bool {
+        self.state == State::Moving && self.exit.is_none()
+    }
+
+    #[inline]
+    pub(super) fn is_at_rest(&self) -> bool {
+        (self.state == State::Holding) & (self.last_push == Vector::ZERO)
+    }
+
+    #[inline]
+    pub(super) fn is_under_building(&self) -> bool {
+        self.clearance < 0 && self.layer == Layer::Ground
     }
 
     #[inline]

@@ -54,9 +54,16 @@ impl Arena {
         }
     }
 
-    /// In a large crowd some troop is always pushed far, so no list would last.
+    #[inline]
+    pub(super) fn note_longest_step(&mut self, length: i32) {
+        self.drift += i64::from(length);
+        self.scratch.longest_step = length;
+    }
+
+    /// How much too far the list of pairs reaches, so that it lasts. That is wasted while troops are pushed far.
     fn skin(&self) -> i32 {
-        if self.bodies.len() > self.rules.tuning.throng_troops as usize { 0 } else { self.rules.widest_troop / 2 }
+        let skin = self.rules.widest_troop / 2;
+        if 2 * self.scratch.longest_step > skin { 0 } else { skin }
     }
 
     fn fill_grid(&mut self) {
@@ -64,7 +71,6 @@ impl Arena {
         let reach = |radius| radius * self.rules.tuning.steer_range_percent / 100 + 1 + skin;
         scratch.entries.clear();
         scratch.towers.iter_mut().for_each(Vec::clear);
-        scratch.troops = 0;
         scratch.indexed_tick = self.tick;
         for (index, body) in (0..).zip(&self.bodies).filter(|(_, body)| body.state != State::Ghost) {
             let layer = if self.faults.has(Fault::NoLayerGuard) { 1 } else { 1 << body.layer as u32 };
@@ -74,7 +80,6 @@ impl Arena {
                 Layer::Ground | Layer::Jump => layer | of_team(WALKERS, body.team),
             };
             scratch.entries.push(Entry { at: body.at, reach: reach(body.radius), class, index });
-            scratch.troops += i32::from(!body.is_fixed());
             if body.tower.is_some() {
                 scratch.towers[body.team.index()].push(index);
             }

@@ -3,15 +3,12 @@
 mod assertions;
 mod attack;
 mod body;
-mod crush;
-mod disjoint_sets;
-mod fetch;
+mod give_way;
 mod ground;
 mod hash;
 mod index;
 mod life;
 mod motion;
-mod patience;
 mod route;
 mod rules;
 mod score;
@@ -45,7 +42,6 @@ pub struct Arena {
     drift: i64,
     /// No body's alarm is sooner.
     alarm_tick: i32,
-    crushes: Vec<crush::Crush>,
     score: score::Score,
     fault_state: FaultState,
     scratch: Scratch,
@@ -70,12 +66,10 @@ struct Scratch {
     search: route::Search,
     pairs: Vec<[u32; 2]>,
     pairs_end_drift: i64,
+    longest_step: i32,
     /// The troops that have a neighbour, and for each body its place among them.
     movers: Vec<steer::Mover>,
     mover_places: Vec<Option<u32>>,
-    troops: i32,
-    crushes: Vec<crush::Crush>,
-    piles: disjoint_sets::DisjointSets,
     solver: Solver,
     /// Bodies whose brood is due.
     parents: Vec<Body>,
@@ -104,7 +98,6 @@ impl Arena {
             ground_changed: false,
             drift: 0,
             alarm_tick: 0,
-            crushes: Vec::new(),
             fault_state: FaultState::default(),
             scratch: Scratch::default(),
         };
@@ -133,7 +126,6 @@ impl Arena {
         self.assert_decided();
         self.steer();
         self.assert_neighbours_found();
-        self.relieve_crushes();
         self.move_troops();
         self.assert_moved();
         self.apply_hits();
@@ -179,7 +171,7 @@ impl Clone for Arena {
         let mut bodies = self.bodies.clone();
         if self.faults.has(Fault::UnsavedState) {
             for body in bodies.iter_mut() {
-                body.lean = 0;
+                body.last_push = crate::Vector::ZERO;
             }
         }
         Self {
@@ -187,7 +179,6 @@ impl Clone for Arena {
             bodies,
             projectiles: self.projectiles.clone(),
             ground: self.ground.clone(),
-            crushes: self.crushes.clone(),
             scratch: Scratch::default(),
             ..*self
         }

@@ -1,13 +1,12 @@
 //! Moves the troops: their own steps, then contact, then the obstacles.
 
-use super::fetch::{BATCH, fetch_ahead};
 use super::ground::{Ground, Terrain};
 use super::rules::{Layer, Rules};
 use super::steer::Mover;
 use super::{Arena, Body, State};
-use crate::contact::{Sway, Wall};
+use crate::contact::Wall;
 use crate::fault::{Fault, Faults};
-use crate::geometry::{Direction, Point, Vector};
+use crate::geometry::{Direction, ONE, Vector, scale};
 
 impl<'a> Terrain<'a> {
     #[inline]
@@ -19,49 +18,32 @@ impl<'a> Terrain<'a> {
 }
 
 impl Arena {
-    /// Gives a troop that is under a building a place to leave for.
-    #[inline]
-    pub(super) fn find_exit(&mut self, index: usize) {
-        let body = &self.bodies[index];
-        let stays = self.faults.has(Fault::AttackerUnpushed) && body.state == State::Holding;
-        if body.clearance < 0 && body.exit.is_none() && body.layer == Layer::Ground && !stays {
-            let (terrain, at) = (Terrain::of(body, &self.rules, &self.ground), body.team.view(body.at));
-            self.bodies[index].exit = match self.nearest_footing(body) {
-                _ if self.faults.has(Fault::CentredNoExit) && terrain.discs_round(at, 0).any(|disc| disc.at == at) => {
-                    None
-                }
-                _ if self.faults.has(Fault::EjectIntoRiver) => {
-                    Terrain { stopped_by_water: false, ..terrain }.nearest_free(at).map(|exit| body.team.view(exit))
-                }
-                exit => exit,
-            };
-            self.bodies[index].plan.slack = 0;
-        }
-    }
-
     pub(super) fn move_troops(&mut self) {
         self.settle_contacts();
-        self.part_stacks();
         let (rules, scratch) = (&*self.rules, &mut self.scratch);
-        let (mut longest_squared, mut has_jumped) = (0, false);
+        let (mut longest, mut has_jumped) = (0, false);
         for (body, place) in self.bodies.iter_mut().zip(&mut scratch.mover_places) {
             let (step, push) = match place.take() {
                 Some(place) => scratch.solver.step_and_push(place as usize),
                 None if body.is_fixed() => continue,
-                None => (body.own_step(None, rules, &self.ground, self.faults).0, Vector::ZERO),
+                None => (body.own_step(None, rules, &self.ground, self.faults), Vector::ZERO),
             };
+            let (from, layer) = (body.at, body.layer);
             if step != Vector::ZERO || push != Vector::ZERO {
-                let (from, layer) = (body.at, body.layer);
                 body.advance(step, push, rules, &self.ground, self.faults);
                 if self.faults.has(Fault::DoubleStep) && body.at.x % 2400 == 0 && body.at.y % 2400 == 0 {
                     body.advance(step, push, rules, &self.ground, self.faults);
                 }
-                longest_squared = longest_squared.max(body.at.distance_squared(from));
+                longest = longest.max((body.at - from).taxicab());
                 has_jumped |= body.layer != layer;
+            }
+            body.last_push = push;
+            if body.walks() && !self.faults.has(Fault::NoPassingSide) {
+                body.note_progress(body.at - from, &rules.tuning);
             }
         }
         scratch.movers.clear();
-        self.drift += longest_squared.isqrt() + 1;
+        self.note_longest_step(longest);
         if has_jumped {
             self.outdate_searches();
         }
@@ -70,78 +52,85 @@ impl Arena {
     #[inline]
     fn settle_contacts(&mut self) {
         let (rules, scratch) = (&*self.rules, &mut self.scratch);
-        scratch.solver.set_disc_count(scratch.movers.len());
-        // In the order of storage, since a mover is quicker to fetch than a body.
-        let count = self.bodies.len();
-        for (index, (body, &place)) in self.bodies.iter_mut().zip(&scratch.mover_places).enumerate() {
-            if index % BATCH == 0 {
-                let places = scratch.mover_places[index..].iter().take(BATCH).flatten();
-                fetch_ahead(count, places.map(|&place| scratch.movers[place as usize]));
-            }
-            let Some(disc) = place else { continue };
-            let mover = &scratch.movers[disc as usize];
+        for (disc, mover) in (0..).zip(&scratch.movers) {
+            let (body, solver) = (&mut self.bodies[mover.index as usize], &mut scratch.solver);
+            let step = body.own_step(Some(mover), rules, &self.ground, self.faults);
+            let wall_count = solver.walls.len();
             if !self.faults.has(Fault::UnsweptPush) {
-                let (terrain, sign) = (Terrain::of(body, rules, &self.ground), body.team.sign());
                 let feels_discs = body.layer != Layer::Air && body.clearance < body.radius;
-                terrain.walls(body.team.view(body.at), feels_discs, |normal, room| {
-                    scratch.solver.add_wall(Wall { disc, normal: normal.flip_y(sign), room });
-                });
+                body.terrain_for(step, rules, &self.ground).walls(
+                    body.team.view(body.at),
+                    feels_discs,
+                    |normal, room| {
+                        solver.walls.push(Wall { disc, normal: normal.flip_y(body.team.sign()), room });
+                    },
+                );
             }
-            let (mut step, mut push_limit) = body.own_step(Some(mover), rules, &self.ground, self.faults);
-            if mover.squeeze > 0 {
-                (step, push_limit, body.plan.slack) = (body.squeezing_step(mover.heading, mover.squeeze), 0, 0);
+            body.note_contacts(mover, solver.walls.len() > wall_count, &rules.tuning);
+            if let Some((normal, least)) = body.least_progress(mover, step) {
+                solver.walls.push(Wall { disc, normal, room: -least });
+            }
+            let mut push_limit = if self.faults.has(Fault::UncappedPush) { i32::MAX } else { body.radius };
+            if body.is_under_building() {
+                push_limit =
+                    body.exit.map_or(0, |exit| if exit.is_within(body.radius, body.at) { 0 } else { body.radius / 4 });
             }
             // Its push would throw a troop that then has no neighbour, and seems to swerve by itself.
             if rules.kind(body.kind).jumps && body.changes_layer(step, rules) {
-                scratch.solver.release(disc);
+                solver.contacts.retain(|contact| !contact.discs.contains(&disc));
+                push_limit = 0;
             }
-            scratch.solver.set_disc(
-                disc,
-                step,
-                if self.faults.has(Fault::UncappedPush) { i32::MAX } else { push_limit },
-            );
+            // A pile that goes on spreading as it was opens in a few ticks. The overlap bounds that, so it ends at rest.
+            let guess = body.last_push.at_most(scale(3 * body.radius, mover.depth).min(push_limit));
+            solver.add_disc(step, guess, push_limit);
         }
-        scratch.solver.solve(match &rules.tuning {
-            tuning if scratch.troops > tuning.throng_troops => tuning.throng_passes,
-            tuning if self.crushes.is_empty() => tuning.contact_passes,
-            tuning => tuning.crush_passes,
-        });
+        scratch.solver.solve(rules.tuning.contact_passes);
     }
 }
 
 impl Body {
-    /// The step that it takes before contact, and how far contact may then push it.
+    /// The step that it takes before contact.
     #[inline(always)]
-    fn own_step(&mut self, mover: Option<&Mover>, rules: &Rules, ground: &Ground, faults: Faults) -> (Vector, i32) {
-        let is_queued = mover.is_some_and(|mover| mover.is_queued);
-        if self.state == State::Moving && !is_queued && !faults.has(Fault::NoPassingSide) {
-            self.watch_progress(&rules.tuning);
-        } else {
-            self.patience.reset();
+    fn own_step(&mut self, mover: Option<&Mover>, rules: &Rules, ground: &Ground, faults: Faults) -> Vector {
+        if !self.walks() {
+            self.delay.stop_waiting();
         }
-        let walks = self.state == State::Moving && self.exit.is_none();
-        match mover.filter(|_| walks) {
-            Some(mover) if self.patience.shoulders && mover.shoulders => {
-                self.plan.slack = 0;
-                return (self.heading.times(self.speed.max(self.radius / 10)), 0);
-            }
-            Some(mover) => return (mover.walk(self, &rules.tuning, faults), self.radius),
-            None => self.lean = 0,
+        if mover.is_none() {
+            self.delay.note_solitude();
         }
-        if walks {
+        if self.walks() {
+            let course = mover.map_or((self.heading, ONE), |mover| mover.course(&rules.tuning, faults));
+            let step = self.walk(course, &rules.tuning);
             // Its way was priced from the corner. From a little beyond, it might be told to turn back.
-            let corner = self
-                .plan
-                .corner
-                .filter(|corner| corner.is_within(self.speed, self.at) && self.heading != Direction::NONE);
-            return (corner.map_or(self.heading.times(self.speed), |corner| corner - self.at), self.radius);
+            let corner = self.plan.corner.filter(|corner| mover.is_none() && corner.is_within(self.speed, self.at));
+            return corner.map_or(step, |corner| corner - self.at);
         }
+        self.facing = Direction::NONE;
         let flight = if self.state == State::Forced { self.take_knock(faults) } else { Vector::ZERO };
         match self.exit {
-            Some(_) if faults.has(Fault::SummedEjection) => (self.sum_of_ejections(rules, ground), self.radius / 4),
-            Some(exit) => self.step_out(exit),
-            None => (flight, self.radius),
+            Some(_) if !self.is_under_building() => self.heading.times(mover.map_or(0, |_| self.escape_speed())),
+            Some(_) if faults.has(Fault::SummedEjection) => self.sum_of_ejections(rules, ground),
+            Some(exit) => (self.plan.corner.unwrap_or(exit) - self.at).at_most((self.radius * 3 / 4).max(1)),
+            None => flight,
         }
+    }
+
+    /// The way in which a crowd cannot hold it back, and how far it goes that way at least.
+    #[inline]
+    fn least_progress(&self, mover: &Mover, step: Vector) -> Option<(Direction, i32)> {
+        if mover.goes_first() || self.exit.is_some() && (self.is_under_building() || !mover.must_yield) {
+            return Some(step.polar());
+        }
+        // A jumper that was thrown back on to the bank would only bounce in and out.
+        (self.layer == Layer::Jump).then_some((self.heading, 0))
+    }
+
+    /// The ground as it meets it in a tick in which it takes `step`.
+    #[inline]
+    fn terrain_for<'a>(&self, step: Vector, rules: &'a Rules, ground: &'a Ground) -> Terrain<'a> {
+        let terrain = Terrain::of(self, rules, ground);
+        let takes_off = || rules.kind(self.kind).jumps && self.changes_layer(step, rules);
+        Terrain { stopped_by_water: self.layer == Layer::Ground && !takes_off(), ..terrain }
     }
 
     /// Whether a jumper takes off or lands with `step`. Only its own walk takes it off the bank, or a
@@ -149,7 +138,7 @@ impl Body {
     fn changes_layer(&self, step: Vector, rules: &Rules) -> bool {
         let is_wet = rules.layout.is_water(self.at + step);
         match self.layer {
-            Layer::Ground => is_wet && self.state == State::Moving && self.exit.is_none(),
+            Layer::Ground => is_wet && self.walks() && rules.layout.is_water(self.at + self.heading.times(self.speed)),
             Layer::Jump => !is_wet,
             Layer::Air => false,
         }
@@ -163,13 +152,7 @@ impl Body {
         self.knock_ticks -= 1;
         self.knock = if self.knock_ticks > 0 { self.knock - step } else { Vector::ZERO };
         self.look_afresh();
-        step.at_most(self.radius)
-    }
-
-    /// Leaves a building. A crowd can part a pile on the way, but not hold it back.
-    fn step_out(&self, exit: Point) -> (Vector, i32) {
-        let (way, stride) = (self.plan.corner.unwrap_or(exit) - self.at, self.radius * 3 / 4 - 3);
-        (way.at_most(stride.max(1)), if way.length() > stride { self.radius / 4 } else { 0 })
+        step
     }
 
     fn sum_of_ejections(&self, rules: &Rules, ground: &Ground) -> Vector {
@@ -181,21 +164,12 @@ impl Body {
 
     #[inline]
     fn advance(&mut self, step: Vector, push: Vector, rules: &Rules, ground: &Ground, faults: Faults) {
-        let mut whole = step + push;
+        let whole = (step + push).at_most(if faults.has(Fault::UncappedPush) { i32::MAX } else { self.radius });
         if self.layer == Layer::Air {
-            let step = rules.layout.bounds.nearest(self.at + whole) - self.at;
-            let step = if self.sway.forbids(step, self.radius) { Sway::calmed(step, self.radius) } else { step };
-            self.sway.note(step);
-            self.at = self.at + step;
+            self.at = rules.layout.bounds.nearest(self.at + whole);
             return;
         }
-        let (mut terrain, jumps) = (Terrain::of(self, rules, ground), rules.kind(self.kind).jumps);
-        if self.state == State::Forced {
-            whole = whole.at_most(self.radius);
-        }
-        if jumps && self.layer == Layer::Ground {
-            terrain.stopped_by_water |= !self.changes_layer(step, rules);
-        }
+        let mut terrain = self.terrain_for(step, rules, ground);
         if faults.has(Fault::UnsweptPush) && push != Vector::ZERO {
             terrain.stopped_by_water = false;
         }
@@ -205,19 +179,10 @@ impl Body {
         let from = self.team.view(self.at);
         let wanted = self.team.view(self.at + whole) - from;
         self.clearance -= wanted.taxicab();
-        let is_in_the_open = self.clearance >= 0;
-        let slide =
-            |step| if is_in_the_open { terrain.slide_on_open_ground(from, step) } else { terrain.slide(from, step) };
-        let mut to = slide(wanted);
-        if self.sway.forbids(to - from, self.radius) {
-            to = slide(Sway::calmed(to - from, self.radius));
-        }
-        self.sway.note(to - from);
-        if !is_in_the_open {
+        let to =
+            if self.clearance >= 0 { terrain.slide_on_open_ground(from, wanted) } else { terrain.slide(from, wanted) };
+        if self.clearance < 0 {
             self.clearance = terrain.clearance(to);
-            if self.clearance >= 0 && self.exit.take().is_some() {
-                self.look_afresh();
-            }
         }
         if self.state == State::Forced && to != from + wanted {
             self.knock = Vector::ZERO;
@@ -226,7 +191,7 @@ impl Body {
         let to = self.team.view(to);
         self.plan.slack = (self.plan.slack - (to - (self.at + step)).taxicab()).max(0);
         self.at = to;
-        if jumps {
+        if rules.kind(self.kind).jumps {
             let drops = faults.has(Fault::InterruptedJump) && self.state == State::Forced;
             self.layer = if rules.layout.is_water(to) && !drops { Layer::Jump } else { Layer::Ground };
         }

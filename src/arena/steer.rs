@@ -1,44 +1,44 @@
-//! How neighbours bend and slow a troop's walk.
+//! How neighbours bend and slow a troop's walk, and who is in contact with whom.
 
 use std::hint::select_unpredictable;
 
-use super::crush::Crush;
-use super::fetch::{BATCH, fetch_ahead};
-use super::rules::Tuning;
+use super::rules::{Rules, Tuning};
 use super::{Arena, Body, State, Team};
 use crate::contact::{Contact, SLOP};
 use crate::fault::{Fault, Faults};
 use crate::geometry::{COMPASS, Direction, ONE, Vector, fraction, scale, squared};
 
 /// Within this sine of dead ahead, the geometry is too faint to choose a passing side.
-const HEAD_ON: i32 = ONE / 16;
+const HEAD_ON: i32 = ONE / 8;
+
+/// Two that stand, and that contact did not move in the last tick, are left alone at up to this overlap.
+pub(super) const REST_OVERLAP: i32 = 3 * SLOP;
 
 /// A troop that has neighbours, and what it feels of them in this tick.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Mover {
     /// Its place among the bodies.
-    pub index: usize,
-    pub heading: Direction,
+    pub index: u32,
+    heading: Direction,
     id: u32,
     mass: i32,
-    stalls: u8,
+    priority: i32,
     team: Team,
     walks: bool,
     stands: bool,
     /// It waits behind a troop that stands and fights, which is no jam.
     pub is_queued: bool,
-    /// It forces its way on, and no contact moves it. Of two that meet, only the earlier does, or they would pass
-    /// through each other.
-    pub shoulders: bool,
-    means_to_shoulder: bool,
-    /// The quarters of its radius that it goes to leave a crush.
-    pub squeeze: i32,
+    /// It is up against a troop that has right of way over it.
+    pub must_yield: bool,
+    was_yielding: bool,
+    /// Its deepest overlap, as a fraction of the contact distance.
+    pub depth: i32,
     /// The two nearest allies, nearest first.
     allies: [Ally; 2],
     /// How hard those that oppose it turn it to the left.
     passing: i32,
-    /// The share of its speed that it gives up to those it already overlaps.
-    yielding: i32,
+    /// Its deepest overlap straight ahead.
+    depth_ahead: i32,
 }
 
 /// The distance of an ally and its push, packed so that the nearer is the lesser. Keeping the least
@@ -52,13 +52,10 @@ struct Encounter {
     distance: i32,
     /// From 0 at the edge of the range to 1 on one point.
     nearness: i32,
-    /// From 0 at the edge of the range to 1 where they touch.
-    closeness: i32,
-    /// From 0 where they touch to 1 where a troop stops walking into the other.
-    pressure: i32,
-    /// 1 if they head in opposite ways or one stands, and 0 unless they head against each other.
+    /// From 0 where they touch to 1 on one point.
+    depth: i32,
+    /// 1 if they touch, and head in opposite ways or one stands. 0 at the edge of the range, or if they head alike.
     opposition: i32,
-    is_touching: bool,
 }
 
 impl Ally {
@@ -78,15 +75,15 @@ impl Ally {
 
 impl Encounter {
     #[inline]
-    fn new(a: &Mover, b: &Mover, distance: i32, [touching, range]: [i32; 2], tuning: &Tuning) -> Self {
-        let (inside, depth) = ((range - distance).max(0), (touching - distance).max(0));
+    fn new(a: &Mover, b: &Mover, distance: i32, depth: i32, tuning: &Tuning) -> Self {
+        let margin = ONE * (tuning.steer_range_percent - 100) / 100;
+        let inside = (depth + margin).max(0);
+        let against = if a.walks & b.walks { (-a.heading.cosine(b.heading)).max(0) } else { ONE };
         Self {
             distance,
-            nearness: fraction(inside, range),
-            closeness: fraction(inside, (range - touching).max(1)).min(ONE),
-            pressure: fraction(depth, (touching * tuning.yield_depth_percent / 100).max(1)).min(4 * ONE),
-            opposition: if a.walks & b.walks { (-a.heading.cosine(b.heading)).max(0) } else { ONE },
-            is_touching: distance * 10 < touching * 11,
+            nearness: fraction(inside, ONE + margin),
+            depth: depth.max(0),
+            opposition: both(against, fraction(inside.min(margin), margin)),
         }
     }
 }
@@ -99,23 +96,23 @@ fn both(a: i32, b: i32) -> i32 {
 
 impl Mover {
     #[inline]
-    fn new(index: usize, body: &Body, mass: i32) -> Self {
+    fn new(index: u32, body: &Body, rules: &Rules) -> Self {
         Self {
             index,
             heading: body.heading,
             id: body.id.0,
-            mass,
-            stalls: body.patience.stalls,
-            shoulders: body.patience.shoulders,
-            means_to_shoulder: body.patience.shoulders,
-            squeeze: 0,
-            is_queued: false,
+            mass: rules.kind(body.kind).mass,
+            priority: body.delay.priority(&rules.tuning),
             team: body.team,
-            walks: body.state == State::Moving && body.exit.is_none(),
+            walks: body.walks(),
             stands: body.state == State::Holding,
+            is_queued: false,
+            must_yield: false,
+            was_yielding: body.delay.is_yielding(),
+            depth: 0,
             allies: [Ally::NONE; 2],
             passing: 0,
-            yielding: 0,
+            depth_ahead: 0,
         }
     }
 
@@ -146,13 +143,10 @@ impl Mover {
         apart.direction().flip_y(self.shared_sign(other))
     }
 
-    /// Between two that walk, the one that has been stalled for longer is much the heavier.
+    /// Whether it has right of way over `other`. The earlier id wins a tie.
     #[inline]
-    fn masses(&self, other: &Self) -> [i32; 2] {
-        if self.stalls | other.stalls == 0 || !self.walks || !other.walks {
-            return [self.mass, other.mass];
-        }
-        if (self.stalls, other.id) > (other.stalls, self.id) { [63, 1] } else { [1, 63] }
+    fn goes_before(&self, other: &Self) -> bool {
+        (self.priority > 0) & (self.priority + i32::from(self.id < other.id) > other.priority)
     }
 
     /// `away` is from `other`. A crowd's branches cannot be predicted, so this has almost none.
@@ -171,29 +165,53 @@ impl Mover {
             self.passing += ally.push().y * self.team.sign();
         }
         let ahead = (-forward).max(0);
-        let side = select_unpredictable(leftward.abs() < HEAD_ON, self.shared_sign(other), leftward.signum());
-        self.yielding = self.yielding.max(both(encounter.pressure, ahead));
-        self.passing += side * both(both(encounter.closeness, encounter.opposition), ahead);
-        self.is_queued |= other.stands & encounter.is_touching;
+        let side = (leftward * (ONE / HEAD_ON) + self.shared_sign(other) * ONE / 2).clamp(-ONE, ONE);
+        self.depth_ahead = self.depth_ahead.max(both(encounter.depth, ahead));
+        self.passing += side * both(encounter.opposition, ahead) / ONE;
+        let is_blocked = (forward < 0) & (encounter.nearness > ONE / 8);
+        self.must_yield |= is_blocked & other.goes_before(self);
+        self.is_queued |= is_blocked & other.stands;
     }
 
-    /// The step that it takes by itself.
     #[inline]
-    pub fn walk(&self, body: &mut Body, tuning: &Tuning, faults: Faults) -> Vector {
+    pub fn goes_first(&self) -> bool {
+        self.walks & (self.priority > 0) & !(self.must_yield | self.was_yielding)
+    }
+
+    /// The way that it wants to walk, and the fraction of its speed that it has room for.
+    #[inline]
+    pub fn course(&self, tuning: &Tuning, faults: Faults) -> (Direction, i32) {
         if faults.has(Fault::NoSeparation) {
-            body.lean = 0;
-            return self.heading.times(body.speed);
+            return (self.heading, ONE);
+        }
+        // It walks on until the one in its way cannot bear it. Others stop well short of that.
+        let stop_depth = ONE * tuning.bearable_overlap_percent / 100;
+        if self.goes_first() {
+            return (self.heading, (ONE - fraction(self.depth_ahead, stop_depth * 5 / 4)).max(0));
         }
         let sum = self.allies[0].push() + self.allies[1].push();
         let spacing = Vector::new(sum.x * tuning.steer_forward_percent / 100, sum.y * self.team.sign()).at_most(ONE);
         let most = if faults.has(Fault::UncappedPush) { 8 * ONE } else { ONE };
         let passing = if faults.has(Fault::NoPassingSide) { 0 } else { self.passing.clamp(-most, most) };
-        // Averaging over ticks keeps it from swerving to and fro between two that block it.
-        body.lean = (body.lean + passing * tuning.pass_percent / 100) / 2;
         let forward = ONE + spacing.x * tuning.steer_percent / 100;
-        let bent = Vector::new(forward, spacing.y * tuning.steer_percent / 100 + body.lean).direction();
-        let ahead = scale(bent.x, (ONE - self.yielding).max(0));
-        self.heading.turned(Direction { x: ahead, y: bent.y }).times(body.speed)
+        let bent = Vector::new(forward, (spacing.y * tuning.steer_percent + passing * tuning.pass_percent) / 100);
+        let pace = (ONE - fraction(self.depth_ahead, stop_depth * 2 / 3)).max(0);
+        (self.heading.turned(bent.direction()), pace)
+    }
+}
+
+impl Body {
+    /// Turns toward `course`, and gives its step. It slows while it faces another way, so it does not swing wide.
+    #[inline]
+    pub(super) fn walk(&mut self, (course, pace): (Direction, i32), tuning: &Tuning) -> Vector {
+        let turn = Direction { x: course.cosine(self.facing), y: course.cosine(self.facing.left()) };
+        if self.facing == Direction::NONE || 100 * turn.y.abs() <= tuning.turn_percent * turn.x {
+            self.facing = course;
+            return course.times(scale(self.speed, pace));
+        }
+        let side = if turn.y == 0 { self.team.sign() } else { turn.y.signum() };
+        self.facing = self.facing.offset(ONE, ONE * side * tuning.turn_percent / 100).direction();
+        self.facing.times(scale(self.speed, both(pace, course.cosine(self.facing).max(0))))
     }
 }
 
@@ -202,50 +220,33 @@ impl Arena {
     pub(super) fn steer(&mut self) {
         self.list_pairs();
         let (scratch, tuning) = (&mut self.scratch, &self.rules.tuning);
-        let has_crushes = !self.crushes.is_empty();
         scratch.solver.clear();
         scratch.mover_places.resize(self.bodies.len(), None);
-        for (number, pair) in scratch.pairs.iter().enumerate() {
-            if number % BATCH == 0 {
-                let indices = scratch.pairs[number..].iter().take(BATCH).flatten().map(|&index| index as usize);
-                let read = |body: &Body| {
-                    (body.at, body.radius, body.heading, body.state, body.exit.is_some(), body.patience.stalls)
-                };
-                fetch_ahead(
-                    self.bodies.len(),
-                    indices.map(|index| (read(&self.bodies[index]), scratch.mover_places[index])),
-                );
-            }
+        for pair in &scratch.pairs {
             let [first, second] = pair.map(|index| &self.bodies[index as usize]);
             let (line, touching) = (first.at - second.at, first.radius + second.radius);
             let range = touching * tuning.steer_range_percent / 100;
-            // Two that stand feel nothing of each other until they overlap.
-            let stand = (first.state == State::Holding) & (second.state == State::Holding);
-            if line.length_squared() >= squared(if stand { touching - SLOP } else { range }) {
+            // Two at rest feel nothing of each other until they overlap.
+            let stand = first.is_at_rest() & second.is_at_rest();
+            if line.length_squared() >= squared(if stand { touching - REST_OVERLAP } else { range }) {
                 continue;
             }
             let mut place = |index: u32, body: &Body| {
                 *scratch.mover_places[index as usize].get_or_insert_with(|| {
-                    scratch.movers.push(Mover::new(index as usize, body, self.rules.kind(body.kind).mass));
+                    scratch.movers.push(Mover::new(index, body, &self.rules));
                     scratch.movers.len() as u32 - 1
                 })
             };
-            let places = [place(pair[0], first), place(pair[1], second)];
-            let Ok([a, b]) = scratch.movers.get_disjoint_mut(places.map(|place| place as usize)) else { continue };
-            let (away, distance) = if line == Vector::ZERO { (a.tie_break(b, self.faults), 0) } else { line.polar() };
-            if distance < touching + first.speed + second.speed || has_crushes {
-                scratch.solver.add_contact(Contact::new(places, a.masses(b), away, touching, touching - distance));
-            }
-            if away != Direction::NONE {
-                scratch.crushes.extend(Crush::between([a.id, b.id], places, touching, distance));
-            }
-            if a.means_to_shoulder & b.means_to_shoulder {
-                if a.id < b.id { b.shoulders = false } else { a.shoulders = false }
-            }
+            let discs = [place(pair[0], first), place(pair[1], second)];
+            let Ok([a, b]) = scratch.movers.get_disjoint_mut(discs.map(|place| place as usize)) else { continue };
+            let (normal, distance) = if line == Vector::ZERO { (a.tie_break(b, self.faults), 0) } else { line.polar() };
+            let (contact, depth) = Contact::new(discs, [a.mass, b.mass], normal, touching, distance);
+            scratch.solver.contacts.push(contact);
+            (a.depth, b.depth) = (a.depth.max(depth), b.depth.max(depth));
             if a.walks | b.walks {
-                let encounter = Encounter::new(a, b, distance, [touching, range], tuning);
-                a.feel(b, away, encounter, self.faults);
-                b.feel(a, -away, encounter, self.faults);
+                let encounter = Encounter::new(a, b, distance, depth, tuning);
+                a.feel(b, normal, encounter, self.faults);
+                b.feel(a, -normal, encounter, self.faults);
             }
         }
     }

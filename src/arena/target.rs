@@ -24,7 +24,6 @@ impl Body {
     pub(super) fn set_target(&mut self, target: Option<Target>) {
         self.target = target;
         self.unseen_end_drift = 0;
-        self.has_news = true;
         self.plan = Default::default();
         if let Phase::Windup(_) = self.phase {
             self.phase = Phase::Idle;
@@ -35,7 +34,6 @@ impl Body {
     pub(super) fn look_afresh(&mut self) {
         self.plan.slack = 0;
         self.review_tick = 0;
-        self.has_news = true;
         if let Some(target) = &mut self.target {
             target.is_second_choice = false;
         }
@@ -50,9 +48,7 @@ impl Arena {
             Some(Target { index: enemy, seen: true, .. }) => {
                 let goal = self.bodies[enemy as usize].at;
                 let is_kept = goal.distance_squared(body.at) < squared(self.rules.kind(body.kind).forget_distance);
-                let body = &mut self.bodies[index];
-                body.has_news |= body.goal != goal;
-                body.goal = goal;
+                self.bodies[index].goal = goal;
                 is_kept
             }
             _ => self.drift < body.unseen_end_drift || body.asleep,

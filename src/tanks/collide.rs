@@ -2,7 +2,7 @@
 
 use super::map::tile_of;
 use super::{FINE, TILE, Tank, TankId, Tanks};
-use crate::contact::{Contact, Solver, Sway};
+use crate::contact::{Contact, Solver};
 use crate::fault::Fault;
 use crate::geometry::{COMPASS, Direction, ONE, Vector, squared};
 use crate::grid::{Entry, Grid};
@@ -145,18 +145,15 @@ impl Tanks {
         let (scratch, rules) = (&mut self.scratch, &*self.rules);
         let radius = rules.contact_distance() / 2;
         scratch.solver.clear();
-        scratch.solver.set_disc_count(self.tanks.len());
         for ((tank, &[meets, _]), disc) in self.tanks.iter_mut().zip(&scratch.marks).zip(0..) {
-            scratch.solver.set_disc(disc, tank.take_step(rules), radius / 2 + tank.velocity().taxicab() / FINE);
+            scratch.solver.add_disc(tank.take_step(rules), Vector::ZERO, radius / 2 + tank.velocity().taxicab() / FINE);
             if meets {
-                for wall in tank.walls(rules.map(), disc) {
-                    scratch.solver.add_wall(wall);
-                }
+                scratch.solver.walls.extend(tank.walls(rules.map(), disc));
             }
         }
         for &Meeting { indices, normal, touching, depth, .. } in &scratch.meetings {
             let masses = indices.map(|index| rules.mass(self.tanks[index as usize].kind));
-            scratch.solver.add_contact(Contact::new(indices, masses, normal, touching, depth));
+            scratch.solver.contacts.push(Contact::new(indices, masses, normal, touching, touching - depth).0);
         }
         scratch.solver.solve(rules.settings.contact_passes);
         for index in 0..self.tanks.len() {
@@ -166,12 +163,7 @@ impl Tanks {
                 step += dance(&self.tanks, index, self.tick);
             }
             let tank = &mut self.tanks[index];
-            if push != Vector::ZERO && tank.sway.forbids(step, radius) {
-                step = Sway::calmed(step, radius);
-            }
-            let from = tank.at;
             tank.sweep(step, rules, self.faults);
-            tank.sway.note(tank.at - from);
             tank.let_bounce_decay(rules);
         }
     }

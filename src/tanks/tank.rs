@@ -2,7 +2,6 @@
 
 use super::map::{Start, tile_of};
 use super::rules::Rules;
-use crate::contact::Sway;
 use crate::fault::{Fault, Faults};
 use crate::geometry::{Direction, ONE, Point, Vector};
 
@@ -48,7 +47,6 @@ pub struct Tank {
     heading: usize,
     /// The part of a unit that it has gone beyond `at`, so that a slow drive keeps its direction.
     remainder: Vector,
-    pub(super) sway: Sway,
     /// On each axis, whether a wall stopped its last step.
     pub(super) is_on_wall: [bool; 2],
     pub(super) born_tick: u32,
@@ -67,7 +65,6 @@ impl Tank {
             is_no_clip: false,
             heading,
             remainder: Vector::ZERO,
-            sway: Sway::default(),
             is_on_wall: [false; 2],
             born_tick,
         }

@@ -4,8 +4,6 @@ mod lanes;
 mod search;
 mod sight;
 
-use std::mem::take;
-
 pub(crate) use search::Search;
 
 use super::body::{Body, State};
@@ -13,10 +11,7 @@ use super::ground::{ROUNDING, Terrain};
 use super::rules::Layer;
 use super::{Arena, BodyId};
 use crate::fault::{Fault, Faults};
-use crate::geometry::{Direction, ONE, Point};
-
-/// The cosine of 25°.
-const SHARP_TURN: i32 = ONE * 29 / 32;
+use crate::geometry::{Direction, Point};
 
 /// A troop's last decision. Every step along it shortens the route, so deciding again would give
 /// the same answer until something that it rests on has moved.
@@ -52,17 +47,12 @@ struct Way {
 }
 
 impl Arena {
-    /// Gives a heading to a troop that walks or is leaving a building.
+    /// Gives a heading to a troop that walks or has an exit.
     #[inline]
     pub(super) fn route(&mut self, index: usize) {
         self.find_exit(index);
         let goes = self.bodies[index].state == State::Moving || self.bodies[index].exit.is_some();
-        let heading = if goes { self.heading(index) } else { Direction::NONE };
-        let body = &mut self.bodies[index];
-        // News can come tick after tick. Stopping to turn keeps that from throwing it left and right.
-        let must_stop =
-            take(&mut body.has_news) && body.heading != Direction::NONE && heading.cosine(body.heading) < SHARP_TURN;
-        body.heading = if must_stop { Direction::NONE } else { heading };
+        self.bodies[index].heading = if goes { self.heading(index) } else { Direction::NONE };
     }
 
     #[inline]
@@ -80,32 +70,14 @@ impl Arena {
         if self.faults.has(Fault::FarOverflow) && overflows() { -line } else { line }.direction()
     }
 
-    /// The way out from under a building, or else to the free ground nearest to `place`, for this tick only.
-    pub(super) fn heading_for(&mut self, index: usize, place: Point) -> Direction {
-        let (body, own_exit) = (&self.bodies[index], self.bodies[index].exit);
-        if body.layer == Layer::Air {
-            return (place - body.at).direction();
-        }
-        self.bodies[index].exit = own_exit.or_else(|| self.nearest_footing(&Body { at: place, ..*body }));
-        let heading = self.heading_anew(index);
-        (self.bodies[index].exit, self.bodies[index].plan.slack) = (own_exit, 0);
-        heading
-    }
-
-    /// Free ground may lie in a gap that is shut, and then it goes as near as it can.
-    fn heading_anew(&mut self, index: usize) -> Direction {
-        let (way, body) = (self.way_to_destination(index), &self.bodies[index]);
-        let nearest_miss = || self.scratch.search.corner_toward(body.team.view(body.destination()));
-        let corner = way.map_or_else(nearest_miss, |way| way.corner);
-        (corner.map_or(body.destination(), |corner| body.team.view(corner)) - body.at).direction()
-    }
-
     fn decide(&mut self, index: usize) {
         let mut way = self.way_to_destination(index);
         if way.is_none() && self.give_up(index) {
             way = self.way_to_destination(index);
         }
         let body = &mut self.bodies[index];
+        // A refuge may lie in a gap that is shut. It then looks for another.
+        body.exit = body.exit.filter(|_| way.is_some() || body.clearance < 0);
         let way = way.unwrap_or(Way { corner: None, bridge: None });
         let corner = way.corner.map(|corner| body.team.view(corner));
         // Near a corner a small push changes the heading a lot.

@@ -76,11 +76,6 @@ impl Search {
         None
     }
 
-    /// After a search that found no way: the first corner toward the nearest that it came to `to`.
-    pub(super) fn corner_toward(&self, to: Point) -> Option<Point> {
-        self.reached.iter().min_by_key(|reached| reached.at.distance_squared(to))?.first
-    }
-
     fn reach(&mut self, trip: &Trip, point: Reached) {
         let from = self.reached.len();
         self.reached.push(point);

@@ -73,21 +73,19 @@ parameters! {
         steer_percent: 0..=100,
         /// How hard a troop turns to pass one that opposes it. 100 is 45°.
         pass_percent: 0..=200,
-        /// The overlap at which a troop stops walking into another, so pressure cannot build up.
-        yield_depth_percent: 1..=20,
+        /// How far a walker can turn in a tick, as a tangent. 25 is an about-turn in 13 ticks.
+        turn_percent: 1..=100,
+        /// The most overlap that still looks like touching. A crowd does not press harder, and a cornered troop escapes more.
+        bearable_overlap_percent: 1..=20,
         contact_passes: 1..=64,
-        /// In their place while some two troops are deep in each other, so that a pile opens quickly.
-        crush_passes: 1..=64,
-        /// How long contact gets to part two troops that are deep in each other, or on one point.
-        crush_ticks: 1..=1000,
-        stack_ticks: 1..=1000,
-        /// With more troops than this, speed matters more than a firm crowd: contact gets fewer passes.
-        throng_troops: 0..=100_000,
-        throng_passes: 1..=64,
-        /// How often a troop looks at whether it is getting anywhere.
-        patience_ticks: 2..=200,
-        /// Below this share of its speed, it is not.
-        stall_speed_percent: 1..=90,
+        /// A troop that gains less than this part of its speed along its route is held up.
+        fair_pace_percent: 1..=90,
+        /// How long it is held up before it has right of way. Steering gets that long to find a way round.
+        patience_ticks: 1..=1000,
+        /// How long it keeps back once it has met a troop that goes first, so that it does not dart in and out.
+        yield_ticks: 1..=1000,
+        /// The longest that a cornered troop runs before contact gets another try.
+        escape_ticks: 1..=1000,
         knockback_ticks: 1..=50,
         longest_knockback_ticks: 1..=50,
         /// How long a troop ignores enemies after one proved out of its reach.
