@@ -7,7 +7,7 @@
 use crate::geometry::{Direction, ONE, Vector, fraction, shift_rounded};
 
 /// Overlap that is left alone, so that resting discs stay still despite rounding.
-pub(crate) const SLOP: i32 = 2;
+const SLOP: i32 = 2;
 
 /// The whole of a push, which two discs share.
 const WHOLE: i32 = 256;
@@ -23,7 +23,7 @@ const MAX_WEIGHT: i32 = 64 * UNIT_WEIGHT;
 const MASSLESS_DEPTH: i32 = ONE / 7;
 
 /// A gap under this may close within the tick, so it counts toward the damping.
-const NEAR_GAP: i32 = ONE / 16;
+pub(crate) const NEAR_GAP: i32 = ONE / 16;
 
 /// Two discs that touch, or may within this tick.
 #[derive(Clone, Copy, Debug)]
@@ -146,8 +146,10 @@ impl Solver {
     /// A disc whose contacts weigh `n` takes 2 / (n + 1) of their sum: all of a single push, and less of many.
     fn apply(&mut self) {
         for disc in self.discs.iter_mut().filter(|disc| disc.pending != [0; 2]) {
-            let divisor = i64::from(disc.weight.max(UNIT_WEIGHT) + UNIT_WEIGHT) * i64::from(WHOLE / 2);
-            let [x, y] = disc.pending.map(|sum| shift_rounded(sum / divisor, ONE.ilog2()));
+            let damping = i64::from(2 * ONE * UNIT_WEIGHT / (disc.weight.max(UNIT_WEIGHT) + UNIT_WEIGHT));
+            let [x, y] = disc
+                .pending
+                .map(|sum| shift_rounded(sum * damping, (ONE * ONE).ilog2() + (WHOLE * UNIT_WEIGHT).ilog2()));
             let push = (disc.moved - disc.step + Vector::new(x, y)).at_most(disc.push_limit);
             *disc = Disc { moved: disc.step + push, pending: [0; 2], ..*disc };
         }

@@ -1,7 +1,7 @@
 //! What each phase of a tick promises the next. These run in builds with debug assertions, as tests and fuzz targets are.
 
 use super::ground::Terrain;
-use super::steer::REST_OVERLAP;
+use super::neighbours::REST_OVERLAP;
 use super::{Arena, Body, Layer, State};
 use crate::geometry::{Direction, squared};
 
@@ -36,7 +36,8 @@ impl Arena {
         let troops = bodies.iter().enumerate().filter(|(_, body)| !body.is_fixed() && body.state != State::Ghost);
         for (index, body) in troops.clone() {
             let overlaps = |(_, other): (usize, &Body)| {
-                let is_near = body.at.distance_squared(other.at) < squared(body.radius + other.radius - REST_OVERLAP);
+                let is_near =
+                    body.at.distance_squared(other.at) < squared(body.radius + other.radius - 2 * REST_OVERLAP);
                 is_near && other.id != body.id && other.layer == body.layer
             };
             let is_found = self.scratch.mover_places[index].is_some();

@@ -170,6 +170,17 @@ impl Arena {
 }
 
 impl Body {
+    /// Counts down a windup or backswing that nothing has disturbed, and says whether that is all there is to do.
+    #[inline]
+    pub(super) fn goes_on_swinging(&mut self) -> bool {
+        let is_undisturbed = self.is_at_rest() & (self.knock_ticks == 0) & (self.clearance >= 0) & self.exit.is_none();
+        match &mut self.phase {
+            Phase::Windup(ticks @ 2..) | Phase::Backswing(ticks @ 2..) if is_undisturbed => *ticks -= 1,
+            _ => return false,
+        }
+        true
+    }
+
     /// A troop in flight takes no more, so that a line of attackers cannot juggle it for ever.
     #[inline]
     fn knock_back(&mut self, blow: &Blow, source: Point, rules: &Rules) {

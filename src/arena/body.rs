@@ -93,6 +93,8 @@ pub struct Body {
     pub(super) goal: Point,
     /// The way that its route goes on.
     pub(super) heading: Direction,
+    /// The same, bent by its neighbours.
+    pub(super) course: Direction,
     /// The way that it last walked. One that has not walked can set off any way.
     pub(super) facing: Direction,
     pub(super) phase: Phase,
@@ -134,10 +136,11 @@ impl Body {
             unseen_end_drift: 0,
             review_tick: i32::MAX,
             goal: at,
+            course: Direction::NONE,
             facing: Direction::NONE,
             heading: Direction::NONE,
             phase: Phase::Idle,
-            plan: Plan::default(),
+            plan: Plan::VOID,
             exit: None,
             clearance: 0,
             knock: Vector::ZERO,
@@ -231,7 +234,7 @@ impl Body {
 
     #[inline]
     pub(super) fn is_at_rest(&self) -> bool {
-        (self.state == State::Holding) & (self.last_push == Vector::ZERO)
+        (self.state == State::Holding) & (self.last_push.x | self.last_push.y == 0)
     }
 
     #[inline]

@@ -7,8 +7,8 @@
 //! does, and so even a pocket that no push leads out of is emptied.
 
 use super::ground::Terrain;
+use super::neighbours::Mover;
 use super::rules::{Layer, Rules, Tuning};
-use super::steer::Mover;
 use super::{Arena, Body, State};
 use crate::fault::Fault;
 use crate::geometry::{ONE, Point, Vector};
@@ -36,17 +36,6 @@ fn spread(number: u32, axis: usize, length: i32) -> i32 {
 }
 
 impl Delay {
-    /// Of two that meet, the greater goes first. 0 is no right of way.
-    #[inline]
-    pub fn priority(&self, tuning: &Tuning) -> i32 {
-        if self.escape_ticks > 0 { i32::MAX - 1 } else { (self.ticks - tuning.patience_ticks).max(0) }
-    }
-
-    #[inline]
-    pub fn is_yielding(&self) -> bool {
-        self.yield_ticks > 0
-    }
-
     #[inline]
     pub fn stop_waiting(&mut self) {
         (self.lost_ground, self.ticks) = (0, 0);
@@ -59,6 +48,33 @@ impl Delay {
 }
 
 impl Body {
+    /// Of two that meet, the greater goes first: one that escapes, then the longest held up, then the earlier id.
+    /// 0 is no right of way.
+    #[inline]
+    pub(super) fn rank(&self, tuning: &Tuning) -> u64 {
+        let ticks = if self.delay.escape_ticks > 0 { i32::MAX } else { self.delay.ticks };
+        if ticks > tuning.patience_ticks { (ticks as u64) << 32 | u64::from(!self.id.0) } else { 0 }
+    }
+
+    /// Whether it has right of way, and has met nobody with more.
+    #[inline]
+    pub(super) fn goes_first(&self, mover: &Mover) -> bool {
+        match self.exit {
+            // Out of a pile all go at once.
+            Some(_) => !mover.must_yield || mover.overlaps > 1 || self.is_under_building(),
+            None => (mover.rank > 0) & !mover.must_yield & (self.delay.yield_ticks == 0),
+        }
+    }
+
+    /// The speed that it has room for. One that goes first walks on until the one in its way cannot bear it, and the
+    /// others stop well short of that, so no pressure builds up in a crowd.
+    #[inline]
+    pub(super) fn speed_in_crowd(&self, mover: &Mover, tuning: &Tuning) -> i32 {
+        let bearable = ONE * tuning.bearable_overlap_percent / 100;
+        let stop_depth = if self.goes_first(mover) { bearable * 5 / 4 } else { bearable * 2 / 3 };
+        self.speed - self.speed * mover.depth_ahead.min(stop_depth) / stop_depth
+    }
+
     /// Takes note of a tick of walking that moved it by `moved`.
     #[inline]
     pub(super) fn note_progress(&mut self, moved: Vector, tuning: &Tuning) {
@@ -72,6 +88,7 @@ impl Body {
 
     #[inline]
     pub(super) fn note_contacts(&mut self, mover: &Mover, is_at_obstacle: bool, tuning: &Tuning) {
+        let is_cornered = is_at_obstacle && !(mover.walks && self.goes_first(mover));
         let (delay, excess) = (&mut self.delay, mover.depth - ONE * tuning.bearable_overlap_percent / 100);
         delay.yield_ticks = if mover.must_yield { tuning.yield_ticks } else { (delay.yield_ticks - 1).max(0) };
         // To wait behind those that fight is no jam, unless they plug a gap.
@@ -82,7 +99,7 @@ impl Body {
             (delay.strain, delay.escape_ticks) = (0, 0);
         } else if delay.escape_ticks > 0 {
             delay.escape_ticks -= 1;
-        } else if is_at_obstacle && !mover.goes_first() {
+        } else if is_cornered {
             delay.strain += excess;
             if delay.strain >= ONE {
                 // Two that wedge each other in a gap must not stop and start together.
@@ -127,7 +144,7 @@ impl Arena {
         let body = &mut self.bodies[index];
         let terrain = Terrain { stopped_by_water: true, ..Terrain::of(body, &self.rules, &self.ground) };
         body.exit = terrain.nearest_free(body.refuge(self.tick, &self.rules)).map(|exit| body.team.view(exit));
-        body.plan.slack = 0;
+        body.plan.is_void = true;
     }
 
     fn leave_building(&mut self, index: usize) {
@@ -140,6 +157,6 @@ impl Arena {
             }
             exit => exit,
         };
-        self.bodies[index].plan.slack = 0;
+        self.bodies[index].plan.is_void = true;
     }
 }

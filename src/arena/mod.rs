@@ -9,6 +9,7 @@ mod hash;
 mod index;
 mod life;
 mod motion;
+mod neighbours;
 mod route;
 mod rules;
 mod score;
@@ -67,8 +68,12 @@ struct Scratch {
     pairs: Vec<[u32; 2]>,
     pairs_end_drift: i64,
     longest_step: i32,
+    is_steering_tick: bool,
+    /// For each body its centre, and how far from there it may touch or feel another in this tick.
+    extents: Vec<(crate::Point, i32)>,
+    near_pairs: Vec<[u32; 2]>,
     /// The troops that have a neighbour, and for each body its place among them.
-    movers: Vec<steer::Mover>,
+    movers: Vec<neighbours::Mover>,
     mover_places: Vec<Option<u32>>,
     solver: Solver,
     /// Bodies whose brood is due.
@@ -116,15 +121,9 @@ impl Arena {
         self.tick += 1;
         self.deploy();
         self.fly_projectiles();
-        for index in 0..self.bodies.len() {
-            if self.bodies[index].state != State::Ghost {
-                self.target(index);
-                self.attack(index);
-                self.route(index);
-            }
-        }
+        self.decide();
         self.assert_decided();
-        self.steer();
+        self.meet_neighbours();
         self.assert_neighbours_found();
         self.move_troops();
         self.assert_moved();
@@ -133,6 +132,20 @@ impl Arena {
         self.breed();
         self.keep_score();
         self.assert_tick_ended();
+    }
+
+    /// Gives each body its target, its state and its heading.
+    #[inline]
+    fn decide(&mut self) {
+        self.scratch.is_steering_tick = self.tick % self.rules.tuning.steer_ticks == 0;
+        for index in 0..self.bodies.len() {
+            let body = &mut self.bodies[index];
+            if body.state != State::Ghost && (self.scratch.is_steering_tick || !body.goes_on_swinging()) {
+                self.target(index);
+                self.attack(index);
+                self.route(index);
+            }
+        }
     }
 
     /// The number of ticks played.

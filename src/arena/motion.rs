@@ -1,12 +1,12 @@
 //! Moves the troops: their own steps, then contact, then the obstacles.
 
 use super::ground::{Ground, Terrain};
+use super::neighbours::Mover;
 use super::rules::{Layer, Rules};
-use super::steer::Mover;
 use super::{Arena, Body, State};
 use crate::contact::Wall;
 use crate::fault::{Fault, Faults};
-use crate::geometry::{Direction, ONE, Vector, scale};
+use crate::geometry::{Direction, Vector, scale};
 
 impl<'a> Terrain<'a> {
     #[inline]
@@ -25,7 +25,10 @@ impl Arena {
         for (body, place) in self.bodies.iter_mut().zip(&mut scratch.mover_places) {
             let (step, push) = match place.take() {
                 Some(place) => scratch.solver.step_and_push(place as usize),
-                None if body.is_fixed() => continue,
+                None if matches!(body.state, State::Holding | State::Ghost) && body.exit.is_none() => {
+                    body.last_push = Vector::ZERO;
+                    continue;
+                }
                 None => (body.own_step(None, rules, &self.ground, self.faults), Vector::ZERO),
             };
             let (from, layer) = (body.at, body.layer);
@@ -54,6 +57,13 @@ impl Arena {
         let (rules, scratch) = (&*self.rules, &mut self.scratch);
         for (disc, mover) in (0..).zip(&scratch.movers) {
             let (body, solver) = (&mut self.bodies[mover.index as usize], &mut scratch.solver);
+            if scratch.is_steering_tick
+                && mover.walks
+                && !body.goes_first(mover)
+                && !self.faults.has(Fault::NoSeparation)
+            {
+                body.bend_course(mover.steering, &rules.tuning, self.faults);
+            }
             let step = body.own_step(Some(mover), rules, &self.ground, self.faults);
             let wall_count = solver.walls.len();
             if !self.faults.has(Fault::UnsweptPush) {
@@ -66,10 +76,11 @@ impl Arena {
                     },
                 );
             }
-            body.note_contacts(mover, solver.walls.len() > wall_count, &rules.tuning);
+            let is_at_obstacle = solver.walls.len() > wall_count;
             if let Some((normal, least)) = body.least_progress(mover, step) {
                 solver.walls.push(Wall { disc, normal, room: -least });
             }
+            body.note_contacts(mover, is_at_obstacle, &rules.tuning);
             let mut push_limit = if self.faults.has(Fault::UncappedPush) { i32::MAX } else { body.radius };
             if body.is_under_building() {
                 push_limit =
@@ -92,20 +103,18 @@ impl Body {
     /// The step that it takes before contact.
     #[inline(always)]
     fn own_step(&mut self, mover: Option<&Mover>, rules: &Rules, ground: &Ground, faults: Faults) -> Vector {
-        if !self.walks() {
-            self.delay.stop_waiting();
-        }
         if mover.is_none() {
             self.delay.note_solitude();
         }
         if self.walks() {
-            let course = mover.map_or((self.heading, ONE), |mover| mover.course(&rules.tuning, faults));
-            let step = self.walk(course, &rules.tuning);
+            let speed = mover.map_or(self.speed, |mover| self.speed_in_crowd(mover, &rules.tuning));
+            let step = self.walk(speed, &rules.tuning);
             // Its way was priced from the corner. From a little beyond, it might be told to turn back.
             let corner = self.plan.corner.filter(|corner| mover.is_none() && corner.is_within(self.speed, self.at));
             return corner.map_or(step, |corner| corner - self.at);
         }
         self.facing = Direction::NONE;
+        self.delay.stop_waiting();
         let flight = if self.state == State::Forced { self.take_knock(faults) } else { Vector::ZERO };
         match self.exit {
             Some(_) if !self.is_under_building() => self.heading.times(mover.map_or(0, |_| self.escape_speed())),
@@ -118,8 +127,9 @@ impl Body {
     /// The way in which a crowd cannot hold it back, and how far it goes that way at least.
     #[inline]
     fn least_progress(&self, mover: &Mover, step: Vector) -> Option<(Direction, i32)> {
-        if mover.goes_first() || self.exit.is_some() && (self.is_under_building() || !mover.must_yield) {
-            return Some(step.polar());
+        if self.goes_first(mover) {
+            let way = if self.walks() { self.facing } else { self.heading };
+            return Some((way, way.extent(step)));
         }
         // A jumper that was thrown back on to the bank would only bounce in and out.
         (self.layer == Layer::Jump).then_some((self.heading, 0))
@@ -162,7 +172,7 @@ impl Body {
         (self.team.view(to) - self.at).at_most(self.radius * 3 / 4)
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, step: Vector, push: Vector, rules: &Rules, ground: &Ground, faults: Faults) {
         let whole = (step + push).at_most(if faults.has(Fault::UncappedPush) { i32::MAX } else { self.radius });
         if self.layer == Layer::Air {

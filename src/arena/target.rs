@@ -24,7 +24,7 @@ impl Body {
     pub(super) fn set_target(&mut self, target: Option<Target>) {
         self.target = target;
         self.unseen_end_drift = 0;
-        self.plan = Default::default();
+        self.plan = super::route::Plan::VOID;
         if let Phase::Windup(_) = self.phase {
             self.phase = Phase::Idle;
         }
@@ -32,7 +32,7 @@ impl Body {
 
     /// Forgets its route, and lets the nearest building pull it again.
     pub(super) fn look_afresh(&mut self) {
-        self.plan.slack = 0;
+        self.plan.is_void = true;
         self.review_tick = 0;
         if let Some(target) = &mut self.target {
             target.is_second_choice = false;

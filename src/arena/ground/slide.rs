@@ -35,7 +35,7 @@ impl Terrain<'_> {
     }
 
     /// Where `step` takes a troop that slides along the edges and the water, ignoring discs.
-    #[inline]
+    #[inline(always)]
     pub fn slide_on_open_ground(self, from: Point, step: Vector) -> Point {
         let (to, bank) = (self.layout.bounds.nearest(from + step), self.layout.bank);
         if !self.stopped_by_water || from.y.max(to.y) <= -bank || from.y.min(to.y) >= bank {

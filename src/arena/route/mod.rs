@@ -15,8 +15,10 @@ use crate::geometry::{Direction, Point};
 
 /// A troop's last decision. Every step along it shortens the route, so deciding again would give
 /// the same answer until something that it rests on has moved.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Plan {
+    /// What it rested on has changed.
+    pub is_void: bool,
     /// The next corner, or `None` where the way to the goal is straight.
     pub corner: Option<Point>,
     /// Where the goal was.
@@ -24,6 +26,10 @@ pub(crate) struct Plan {
     /// How much further the troop may be pushed before it decides again.
     pub slack: i32,
     pub bridge: Option<u8>,
+}
+
+impl Plan {
+    pub const VOID: Self = Self { is_void: true, corner: None, goal: Point::new(0, 0), slack: 0, bridge: None };
 }
 
 /// A question for the router.
@@ -51,16 +57,23 @@ impl Arena {
     #[inline]
     pub(super) fn route(&mut self, index: usize) {
         self.find_exit(index);
-        let goes = self.bodies[index].state == State::Moving || self.bodies[index].exit.is_some();
-        self.bodies[index].heading = if goes { self.heading(index) } else { Direction::NONE };
+        let (body, is_due) = (&mut self.bodies[index], self.scratch.is_steering_tick);
+        if body.state != State::Moving && body.exit.is_none() {
+            (body.heading, body.facing) = (Direction::NONE, Direction::NONE);
+            return body.delay.stop_waiting();
+        }
+        let is_stale = body.plan.is_void | body.is_at_corner() || is_due && body.has_strayed();
+        if body.layer != Layer::Air && (is_stale || self.faults.has(Fault::BridgeDither)) {
+            self.plan_route(index);
+        } else if !is_due && body.facing != Direction::NONE {
+            return;
+        }
+        let heading = self.heading(index);
+        (self.bodies[index].heading, self.bodies[index].course) = (heading, heading);
     }
 
     #[inline]
-    fn heading(&mut self, index: usize) -> Direction {
-        let body = &self.bodies[index];
-        if body.layer != Layer::Air && (body.plan_is_stale() || self.faults.has(Fault::BridgeDither)) {
-            self.decide(index);
-        }
+    fn heading(&self, index: usize) -> Direction {
         let body = &self.bodies[index];
         let line = match self.fault_state.stale_route {
             Some((id, old_goal)) if self.faults.has(Fault::StaleRoute) && id == body.id => old_goal - body.at,
@@ -70,7 +83,7 @@ impl Arena {
         if self.faults.has(Fault::FarOverflow) && overflows() { -line } else { line }.direction()
     }
 
-    fn decide(&mut self, index: usize) {
+    fn plan_route(&mut self, index: usize) {
         let mut way = self.way_to_destination(index);
         if way.is_none() && self.give_up(index) {
             way = self.way_to_destination(index);
@@ -82,8 +95,8 @@ impl Arena {
         let corner = way.corner.map(|corner| body.team.view(corner));
         // Near a corner a small push changes the heading a lot.
         let slack = corner.map_or(body.radius, |corner| (corner - body.at).taxicab() / 4).min(body.radius / 2);
-        let slack = if body.exit.is_some() { 0 } else { slack.max(1) };
-        body.plan = Plan { corner, goal: body.destination(), slack, bridge: way.bridge };
+        let is_void = body.is_under_building();
+        body.plan = Plan { is_void, corner, goal: body.destination(), slack: slack.max(1), bridge: way.bridge };
     }
 
     fn way_to_destination(&mut self, index: usize) -> Option<Way> {
@@ -124,9 +137,13 @@ impl Body {
     }
 
     #[inline]
-    fn plan_is_stale(&self) -> bool {
-        self.plan.slack <= 0
-            || !self.plan.goal.is_within(self.radius / 2, self.goal)
-            || self.plan.corner.is_some_and(|corner| corner.is_within(self.speed, self.at))
+    fn has_strayed(&self) -> bool {
+        self.plan.slack <= 0 || !self.plan.goal.is_within(self.radius / 2, self.destination())
+    }
+
+    #[inline]
+    fn is_at_corner(&self) -> bool {
+        let stride = if self.exit.is_some() { self.radius } else { self.speed };
+        self.plan.corner.is_some_and(|corner| corner.is_within(stride, self.at))
     }
 }

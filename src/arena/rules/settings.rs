@@ -69,6 +69,8 @@ parameters! {
         review_ticks: 1..=1000,
         /// Of the contact distance. Bodies further apart do not affect each other.
         steer_range_percent: 110..=150,
+        /// How often a troop takes a new course. It needs several ticks to turn to one anyway.
+        steer_ticks: 1..=10,
         steer_forward_percent: 0..=100,
         steer_percent: 0..=100,
         /// How hard a troop turns to pass one that opposes it. 100 is 45°.
