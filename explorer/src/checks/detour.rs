@@ -49,6 +49,11 @@ impl History {
                     self.0 = None;
                 }
             }
+            // From inside a fixed body, there is no telling on which side its way begins.
+            _ if track.now.has_fixed_neighbour && is_in_fixed_body(context, track) => {
+                context.excuse(Detour, 1);
+                self.0 = None;
+            }
             _ => {
                 let (from, since, next_check) = (track.now.at, context.scene.tick, track.now.radius);
                 self.0 = Some(Segment {
@@ -63,6 +68,12 @@ impl History {
             }
         }
     }
+}
+
+/// `track` has no mobile neighbour.
+fn is_in_fixed_body(context: &CheckContext, track: &Track) -> bool {
+    let mut own = context.scene.pairs_of(track);
+    own.any(|(pair, _)| (1.0 - pair.ratio_squared.sqrt()) * pair.contact_distance > context.limits.tolerance)
 }
 
 impl Segment {

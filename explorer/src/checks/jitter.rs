@@ -2,7 +2,8 @@
 
 use super::turn::Turn;
 use super::{CheckContext, Figure, Invariant::Jitter, Onset, count_margin};
-use crate::frames::Track;
+use crate::engine::State;
+use crate::frames::{Scene, Track};
 
 /// The ticks of its recent reversals.
 #[derive(Clone, Default)]
@@ -29,6 +30,9 @@ impl History {
             context.record_margin(Jitter, 1.0);
             return;
         }
+        if is_hit_by_arrival(context.scene, track) {
+            return context.excuse(Jitter, 1);
+        }
         self.0.retain(|&reversal| f64::from(tick - reversal) < limits.jitter_ticks);
         self.0.push(tick);
         let margin = count_margin(self.0.len() as f64, limits.jitter_reversals);
@@ -47,4 +51,12 @@ impl History {
             context.annotate(Jitter, track, |_| Some(turns));
         }
     }
+}
+
+/// Whether a ghost has just turned solid inside it, so that the two had to part.
+fn is_hit_by_arrival(scene: &Scene, track: &Track) -> bool {
+    scene.pairs_of(track).any(|(pair, other)| {
+        let has_arrived = other.was.state == State::Ghost && other.now.state != State::Ghost;
+        has_arrived && track.was.at.distance(other.was.at) < pair.contact_distance
+    })
 }

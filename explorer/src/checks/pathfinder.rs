@@ -32,6 +32,8 @@ impl Clearance {
     ];
     /// The whole body just fits.
     pub const EXACT: Self = Self { radii: 0.99, contacts: 0.995, minds_edges: true };
+    /// Solids and edges stop only its centre.
+    pub const CENTRE: Self = Self { radii: 1e-6, minds_edges: false, ..Self::EXACT };
     /// The least that is no `clip-through`.
     pub const TIGHT: Self = Self { radii: 1e-6, contacts: 0.75, minds_edges: false };
 }

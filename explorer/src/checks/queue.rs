@@ -13,17 +13,20 @@ pub(super) struct Member {
     pub is_stalled: bool,
     /// The unit vector that it would set off in. Zero if that is not known.
     pub heading: Vec2,
+    /// Another that it may as rightly set off in, or zero.
+    pub narrow_heading: Vec2,
 }
 
 /// Each body of `pair` that the other is in the way of, with that other.
 fn blocked(context: &CheckContext, members: &[Member], pair: &Pair) -> impl Iterator<Item = [usize; 2]> {
     let ([a, b], limits) = (pair.bodies.map(|index| index as usize), context.limits);
     [[a, b], [b, a]].into_iter().filter(move |&[own, other]| {
-        let (heading, [own, other]) = (members[own].heading, [own, other].map(|index| &context.scene.tracks[index]));
+        let (&Member { heading, narrow_heading, .. }, [own, other]) =
+            (&members[own], [own, other].map(|index| &context.scene.tracks[index]));
         let (line, ratio) = (context.config.world().between(own.now.at, other.now.at), pair.ratio_squared.sqrt());
         let is_near = ratio < limits.stuck_chain || line.length() < limits.avoidance;
         let is_in_lane = |way: Vec2| line.dot(way) > 0.0 && line.unit().cross(way).abs() * ratio < LANE_WIDTH;
-        let is_ahead = is_in_lane(heading) || is_in_lane(own.steered);
+        let is_ahead = [heading, narrow_heading, own.steered].into_iter().any(is_in_lane);
         // The path already goes round the fixed bodies, but a door may open.
         let may_move = other.now.speed > 0.0 || !other.is_fixed;
         is_near && may_move && (is_ahead || heading == Vec2::ZERO || other.is_fixed)

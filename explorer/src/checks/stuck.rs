@@ -36,9 +36,13 @@ struct Attempt {
     progress_tick: u32,
     /// The same, or else when it was last excused.
     since: u32,
+    /// Those are from before its goal changed.
+    is_carried_over: bool,
     steered: Vec2,
     /// The way that it should set off, once that has been worked out for this stall.
     heading: Option<Vec2>,
+    /// The same, if it also takes the gaps that only its centre fits.
+    narrow_heading: Vec2,
 }
 
 impl History {
@@ -90,6 +94,7 @@ impl History {
         let member = |(track, attempt): (&Track, &Option<Attempt>)| Member {
             is_stalled: attempt.is_some_and(|attempt| 2.0 * f64::from(scene.tick - attempt.progress_tick + 1) > limit),
             heading: attempt.and_then(|attempt| attempt.heading).unwrap_or_else(|| context.intended_heading(track)),
+            narrow_heading: attempt.map_or(Vec2::ZERO, |attempt| attempt.narrow_heading),
         };
         let members: Vec<_> = scene.tracks.iter().zip(&self.attempts).map(member).collect();
         let waits = queue::waiting(context, &members);
@@ -117,26 +122,33 @@ impl Attempt {
             progress_at: track.now.at,
             progress_tick: tick,
             since: tick,
+            is_carried_over: false,
             steered: track.steered,
             heading: None,
+            narrow_heading: Vec2::ZERO,
         }
     }
 
     fn restart_clock(&mut self, tick: u32) {
         self.since = tick;
         self.heading = None;
+        self.narrow_heading = Vec2::ZERO;
     }
 
     #[inline]
     fn follow(&mut self, context: &CheckContext, track: &Track) {
         let (world, tick, at) = (context.config.world(), context.scene.tick, track.now.at);
         let (least, moved) = (context.limits.stuck_radii * track.now.radius, world.between(self.measured_at, at));
-        if track.steered != self.steered || !context.is_steady(track, track.was.goal) {
+        let has_left = |from| world.between(from, at).length() > least;
+        if track.steered != self.steered
+            || !context.is_steady(track, track.was.goal)
+            || self.is_carried_over && has_left(self.progress_at)
+        {
             // An order starts it afresh. A goal that the engine keeps changing does not excuse standing still.
             let Self { since, progress_at, progress_tick, .. } = *self;
             *self = Self::new(track, tick);
-            if !track.has_event && world.between(progress_at, at).length() <= least {
-                *self = Self { since, progress_at, progress_tick, ..*self };
+            if !track.has_event && !has_left(progress_at) {
+                *self = Self { since, progress_at, progress_tick, is_carried_over: true, ..*self };
             }
         } else if moved.dot(moved) > least * least {
             self.measure(context, track, least);
@@ -160,6 +172,7 @@ impl Attempt {
             self.farthest = self.farthest.max(away);
             self.nearest_since = at;
             self.progress_at = at;
+            self.is_carried_over = false;
             self.progress_tick = tick;
             self.restart_clock(tick);
         }
@@ -177,6 +190,7 @@ impl Attempt {
                 if !has_moved || way_on(context, track, earlier).length().is_none_or(|before| before - length <= least)
                 {
                     self.heading = Some(heading);
+                    self.narrow_heading = narrow_heading(context, track).unwrap_or_default();
                     return true;
                 }
                 self.nearest_by_path = Some(track.now.at);
@@ -219,6 +233,16 @@ fn way_on(context: &CheckContext, track: &Track, from: Vec2) -> Path {
         }
     };
     heading.map_or(Path::None, |heading| Path::straight(length, heading))
+}
+
+/// A plain disc may overhang solids and edges, so its engine may rightly send it by a gap that [`way_on`] avoids.
+fn narrow_heading(context: &CheckContext, track: &Track) -> Option<Vec2> {
+    let goal = track.now.goal.filter(|_| !context.config.world_index.kinds[track.kind].has_shape)?;
+    let pathfinder = Pathfinder::for_body(context, track, track.now.layer, Clearance::CENTRE);
+    match pathfinder.path(track.now.at, goal, ARRIVAL_RADII * track.now.radius) {
+        Path::Found { heading, .. } => Some(heading),
+        _ => None,
+    }
 }
 
 #[cold]

@@ -168,6 +168,39 @@ fn a_queue_or_a_goal_out_of_reach_is_not_stuck() {
 
 /// Walking away wastes twice the distance, of which a tenth is forgiven: the limit is at 264.
 #[test]
+fn a_queue_at_a_gap_that_only_a_centre_fits_is_not_stuck() {
+    let at_the_edge = |blocker| {
+        let post = body(3, "post", [0.0, 8750.0], "holding");
+        vec![vec![bound_for([1000.0, 8990.0], [-200.0, 8990.0]), body(2, "walker", blocker, "holding"), post]; 201]
+    };
+    assert!(broken(at_the_edge([-20.0, 9000.0])).is_empty());
+    assert_eq!(broken(at_the_edge([-420.0, 9000.0])), ["stuck"]);
+}
+
+#[test]
+fn the_way_that_a_body_has_come_counts_across_a_change_of_goal() {
+    let walk = |length: f64| {
+        let goal = |tick: i32| [5000.0, if tick < 190 { 0.0 } else { 500.0 }];
+        let at = |tick: i32| [f64::from((tick - 170).clamp(0, 20)) * 4.0 + if tick > 195 { length } else { 0.0 }, 0.0];
+        (0..220).map(|tick| vec![bound_for(goal(tick), at(tick))]).collect()
+    };
+    assert_limit("stuck", [20.5, 19.0], walk);
+}
+
+#[test]
+fn a_body_is_right_to_make_room_for_ghosts_that_turn_solid_in_it() {
+    let jostled = |apart: f64| {
+        let frame = |tick: i32| {
+            let state = |ghost| if ghost > tick { "ghost" } else { "holding" };
+            let ghosts = (tick.max(1)..=14).map(|ghost| body(100 + ghost, "walker", [apart, 0.0], state(ghost)));
+            [walker([f64::from(tick % 2) * 10.0, 0.0])].into_iter().chain(ghosts).collect()
+        };
+        (0..14).map(frame).collect()
+    };
+    assert_limit("jitter", [180.0, 250.0], jostled);
+}
+
+#[test]
 fn detour() {
     assert_limit("detour", [13, 15], |steps| {
         path((0..=steps).map(|step| [-20.0 * f64::from(step), 0.0]), |at| bound_for(FAR, at))
@@ -186,6 +219,13 @@ fn detour_toward_a_goal_between_fixed_bodies() {
         assert!(broken(walk([side * 700.0, 0.0], [side * -20.0, 0.0], 25)).is_empty());
         assert_eq!(broken(walk([side * 300.0, 0.0], [side * 20.0, 0.0], 50))[0], "detour");
     }
+}
+
+#[test]
+fn the_way_out_of_a_fixed_body_is_no_part_of_a_detour() {
+    let post = body(2, "post", [0.0, 0.0], "holding");
+    let frames = (0..12).map(|tick| vec![bound_for(FAR, [100.0 + 20.0 * f64::from(tick), 0.0]), post.clone()]);
+    assert_eq!(judge(world(), frames.collect()).invariants["detour"].excused, 5);
 }
 
 #[test]
