@@ -132,9 +132,10 @@ impl Solver {
         let mut deepest = 0;
         for contact in &self.contacts {
             let [a, b] = contact.discs.map(|disc| disc as usize);
-            let depth = (contact.depth - contact.normal.extent(self.discs[a].moved - self.discs[b].moved)).max(0);
+            let gained = Vector::new(contact.normal.x, contact.normal.y).dot(self.discs[a].moved - self.discs[b].moved);
+            let depth = (i64::from(contact.depth) - (gained >> ONE.ilog2())).max(0);
             deepest = deepest.max(depth);
-            let push = [contact.normal.x, contact.normal.y].map(|axis| i64::from(axis) * i64::from(depth));
+            let push = [contact.normal.x, contact.normal.y].map(|axis| i64::from(axis) * depth);
             for (disc, gain) in [a, b].into_iter().zip(contact.gains) {
                 let pending = &mut self.discs[disc].pending;
                 *pending = [0, 1].map(|axis| pending[axis] + push[axis] * i64::from(gain));

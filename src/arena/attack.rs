@@ -4,6 +4,7 @@ use std::mem::take;
 
 use super::index::victims;
 use super::rules::{Blow, KindId, Layer, Rules};
+use super::target::Target;
 use super::{Arena, Body, BodyId, Refusal, State, Team};
 use crate::fault::Fault;
 use crate::geometry::{Point, Vector};
@@ -71,21 +72,23 @@ impl Arena {
     /// The next phase and state, and whether the windup ends now.
     #[inline]
     fn swing(&self, body: &Body) -> (Phase, State, bool) {
-        let kind = self.rules.kind(body.kind);
+        let kind = || self.rules.kind(body.kind);
         let standing = if body.knock_ticks > 0 { State::Forced } else { State::Holding };
         let windup_ticks = match body.phase {
             Phase::Backswing(ticks @ 2..) => return (Phase::Backswing(ticks - 1), standing, false),
             _ if standing == State::Forced => return (Phase::Idle, standing, false),
             Phase::Windup(ticks) => ticks - 1,
-            Phase::Idle | Phase::Backswing(_) => match self.target_of(body) {
-                Some(target) if target.at.is_within(body.reach(target, &self.rules), body.at) => kind.windup_ticks,
+            Phase::Idle | Phase::Backswing(_) => match body.target {
+                Some(Target { index, reach, .. }) if self.bodies[index as usize].at.is_within(reach, body.at) => {
+                    kind().windup_ticks
+                }
                 Some(_) if !body.is_fixed() => return (Phase::Idle, State::Moving, false),
                 _ => return (Phase::Idle, standing, false),
             },
         };
-        match (windup_ticks, kind.backswing_ticks) {
+        match (windup_ticks, kind().backswing_ticks) {
             (1.., _) => (Phase::Windup(windup_ticks), standing, false),
-            (_, 0) => (Phase::Windup(kind.windup_ticks), standing, true),
+            (_, 0) => (Phase::Windup(kind().windup_ticks), standing, true),
             (_, ticks) => (Phase::Backswing(ticks), standing, true),
         }
     }
@@ -93,7 +96,7 @@ impl Arena {
     fn strike(&mut self, index: usize) {
         let body = &self.bodies[index];
         let blow = &self.rules.kind(body.kind).blow;
-        let aim = if blow.splashes_round_self { body.at } else { body.goal };
+        let aim = self.target_of(body).filter(|_| !blow.splashes_round_self).unwrap_or(body).at;
         let target = body.target.map(|target| target.index);
         let projectile = Projectile { kind: body.kind, team: body.team, source: body.at, at: body.at, target, aim };
         if blow.projectile_speed > 0 { self.projectiles.push(projectile) } else { self.land(&projectile) }
@@ -172,11 +175,12 @@ impl Arena {
 impl Body {
     /// Counts down a windup or backswing that nothing has disturbed, and says whether that is all there is to do.
     #[inline]
-    pub(super) fn goes_on_swinging(&mut self) -> bool {
-        let is_undisturbed = self.is_at_rest() & (self.knock_ticks == 0) & (self.clearance >= 0) & self.exit.is_none();
+    pub(super) fn rests(&mut self) -> bool {
+        let is_still = (self.state == State::Holding) & (self.last_push.x | self.last_push.y | self.knock_ticks == 0);
         match &mut self.phase {
-            Phase::Windup(ticks @ 2..) | Phase::Backswing(ticks @ 2..) if is_undisturbed => *ticks -= 1,
-            _ => return false,
+            _ if !is_still | self.must_look | self.exit.is_some() => return false,
+            Phase::Windup(ticks @ 2..) | Phase::Backswing(ticks @ 2..) => *ticks -= 1,
+            _ => return self.target.is_none() && self.phase == Phase::Idle,
         }
         true
     }

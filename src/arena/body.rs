@@ -80,10 +80,13 @@ pub struct Body {
     pub(super) alarm_tick: i32,
     pub(super) slowed_speed: i32,
     pub(super) slow_end_tick: i32,
+    pub(super) jumps: bool,
     pub(super) asleep: bool,
     /// Its row in the rules' towers.
     pub(super) tower: Option<u16>,
     pub(super) target: Option<Target>,
+    /// It looks for a target in the next tick, and does not wait for a steering tick.
+    pub(super) must_look: bool,
     /// Until then it takes only enemies that are already in range.
     pub(super) blind_end_tick: i32,
     /// No enemy can come in sight until the arena's drift reaches this.
@@ -129,9 +132,11 @@ impl Body {
             alarm_tick: tick,
             slowed_speed: 0,
             slow_end_tick: 0,
+            jumps: parameters.jumps,
             asleep: false,
             tower: None,
             target: None,
+            must_look: true,
             blind_end_tick: 0,
             unseen_end_drift: 0,
             review_tick: i32::MAX,
@@ -233,11 +238,6 @@ impl Body {
     }
 
     #[inline]
-    pub(super) fn is_at_rest(&self) -> bool {
-        (self.state == State::Holding) & (self.last_push.x | self.last_push.y == 0)
-    }
-
-    #[inline]
     pub(super) fn is_under_building(&self) -> bool {
         self.clearance < 0 && self.layer == Layer::Ground
     }
@@ -245,11 +245,5 @@ impl Body {
     #[inline]
     pub(super) fn is_king(&self, rules: &Rules) -> bool {
         self.tower.is_some_and(|tower| rules.towers[usize::from(tower)].0.king)
-    }
-
-    /// The distance, centre to centre, from which it can strike `target`.
-    #[inline]
-    pub(super) fn reach(&self, target: &Self, rules: &Rules) -> i32 {
-        rules.kind(self.kind).range.max(self.radius + target.radius + rules.tuning.reach_past_contact)
     }
 }

@@ -1,7 +1,8 @@
 //! Who gives way, where steering and pushes alone would leave troops in each other's way for ever.
 //!
 //! A troop that is held up earns right of way, and of two that have it, the one that has waited longer goes first. So
-//! in any jam there is one troop that nobody can hold back, until it has made up the ground that it lost.
+//! in any jam there is one troop that nobody can hold back, until it has made up the ground that it lost and is past.
+//! If that gets it nowhere, the turn goes to the next.
 //!
 //! A troop that is squeezed against an obstacle has no room to give. It leaves by a route, as one under a new building
 //! does, and so even a pocket that no push leads out of is emptied.
@@ -16,15 +17,31 @@ use crate::geometry::{ONE, Point, Vector};
 /// The steps of the R2 sequence, as fractions of 2³². Ids in a row get values that are far apart.
 const SPREAD: [u32; 2] = [0xc13f_a9a9, 0x91e1_0da5];
 
+/// A troop that a crowd has stopped takes this long to reach its speed again.
+const GATHERING_TICKS: i32 = 4;
+
+/// A troop that overlaps this many is in a pile, where there is no room to give way.
+const PILE_OVERLAPS: i32 = 3;
+
+/// Contact opens a squad that is put in a corner before any of it has been strained this much.
+const MAX_STRAIN: i32 = 2 * ONE;
+
 /// How a troop has been held up.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Delay {
     /// How far it is behind a fair pace along its route, and for how long it has been behind.
     lost_ground: i32,
-    ticks: i32,
+    pub ticks: i32,
+    /// How much slower than its speed it went in the last tick.
+    lost_speed: i32,
+    /// It goes first, and the ground that it has lost even so.
+    is_first: bool,
+    lost_while_first: i32,
+    /// It is up against a troop that has been held up too.
+    is_passing: bool,
     /// For how much longer it lets another go first.
     yield_ticks: i32,
-    /// Its overlap beyond what is bearable, summed over the ticks with an obstacle at its back. At [`ONE`] it escapes.
+    /// Its overlap beyond what is bearable, summed over the ticks with an obstacle at its back.
     strain: i32,
     /// What is left of that escape.
     escape_ticks: i32,
@@ -38,12 +55,12 @@ fn spread(number: u32, axis: usize, length: i32) -> i32 {
 impl Delay {
     #[inline]
     pub fn stop_waiting(&mut self) {
-        (self.lost_ground, self.ticks) = (0, 0);
+        (self.lost_ground, self.ticks, self.lost_while_first) = (0, 0, 0);
     }
 
     #[inline]
     pub fn note_solitude(&mut self) {
-        (self.yield_ticks, self.strain, self.escape_ticks) = (0, 0, 0);
+        *self = Self { lost_ground: self.lost_ground, ticks: self.ticks, ..Self::default() };
     }
 }
 
@@ -60,8 +77,8 @@ impl Body {
     #[inline]
     pub(super) fn goes_first(&self, mover: &Mover) -> bool {
         match self.exit {
-            // Out of a pile all go at once.
-            Some(_) => !mover.must_yield || mover.overlaps > 1 || self.is_under_building(),
+            // Out of a pile, all go at once.
+            Some(_) => !mover.must_yield || mover.overlaps >= PILE_OVERLAPS || self.is_under_building(),
             None => (mover.rank > 0) & !mover.must_yield & (self.delay.yield_ticks == 0),
         }
     }
@@ -72,25 +89,33 @@ impl Body {
     pub(super) fn speed_in_crowd(&self, mover: &Mover, tuning: &Tuning) -> i32 {
         let bearable = ONE * tuning.bearable_overlap_percent / 100;
         let stop_depth = if self.goes_first(mover) { bearable * 5 / 4 } else { bearable * 2 / 3 };
-        self.speed - self.speed * mover.depth_ahead.min(stop_depth) / stop_depth
+        let speed = self.speed - self.speed * mover.depth_ahead.min(stop_depth) / stop_depth;
+        speed.min(self.speed - self.delay.lost_speed + (self.speed + GATHERING_TICKS - 1) / GATHERING_TICKS).max(0)
     }
 
     /// Takes note of a tick of walking that moved it by `moved`.
     #[inline]
     pub(super) fn note_progress(&mut self, moved: Vector, tuning: &Tuning) {
-        let shortfall = self.speed * tuning.fair_pace_percent / 100 - self.heading.extent(moved);
-        self.delay.lost_ground = self.delay.lost_ground.saturating_add(shortfall);
-        self.delay.ticks += 1;
-        if self.delay.lost_ground <= 0 {
-            self.delay.stop_waiting();
+        let (delay, fair_step) = (&mut self.delay, self.speed * tuning.fair_pace_percent / 100);
+        let shortfall = fair_step - self.heading.extent(moved);
+        delay.lost_ground = delay.lost_ground.saturating_add(shortfall).max(0);
+        delay.lost_while_first = (delay.lost_while_first + shortfall * i32::from(delay.is_first)).max(0);
+        delay.lost_speed = self.speed - self.facing.extent(moved).clamp(0, self.speed);
+        delay.ticks += 1;
+        // If its turn ended half way past another, both would have to start again.
+        let has_caught_up = delay.lost_ground == 0 && !(delay.is_first && delay.is_passing);
+        // One in a dead end cannot give way, and must come out first.
+        if has_caught_up || delay.lost_while_first > fair_step * tuning.patience_ticks {
+            delay.stop_waiting();
         }
     }
 
     #[inline]
     pub(super) fn note_contacts(&mut self, mover: &Mover, is_at_obstacle: bool, tuning: &Tuning) {
-        let is_cornered = is_at_obstacle && !(mover.walks && self.goes_first(mover));
+        self.delay.is_first = mover.walks && self.goes_first(mover);
         let (delay, excess) = (&mut self.delay, mover.depth - ONE * tuning.bearable_overlap_percent / 100);
         delay.yield_ticks = if mover.must_yield { tuning.yield_ticks } else { (delay.yield_ticks - 1).max(0) };
+        delay.is_passing = mover.has_rival;
         // To wait behind those that fight is no jam, unless they plug a gap.
         if mover.is_queued && !is_at_obstacle {
             delay.stop_waiting();
@@ -99,9 +124,9 @@ impl Body {
             (delay.strain, delay.escape_ticks) = (0, 0);
         } else if delay.escape_ticks > 0 {
             delay.escape_ticks -= 1;
-        } else if is_cornered {
+        } else if is_at_obstacle && !delay.is_first {
             delay.strain += excess;
-            if delay.strain >= ONE {
+            if delay.strain >= MAX_STRAIN {
                 // Two that wedge each other in a gap must not stop and start together.
                 (delay.strain, delay.escape_ticks) =
                     (0, tuning.escape_ticks - spread(self.id.0, 0, tuning.escape_ticks * 2 / 3));

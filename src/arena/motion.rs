@@ -11,7 +11,7 @@ use crate::geometry::{Direction, Vector, scale};
 impl<'a> Terrain<'a> {
     #[inline]
     pub(super) fn of(body: &Body, rules: &'a Rules, ground: &'a Ground) -> Self {
-        let can_jump = rules.kind(body.kind).jumps && body.exit.is_none();
+        let can_jump = body.jumps && body.exit.is_none();
         let stopped_by_water = body.layer == Layer::Ground && !can_jump;
         Self { layout: &rules.layout, ground, team: body.team, radius: body.radius, stopped_by_water }
     }
@@ -23,6 +23,7 @@ impl Arena {
         let (rules, scratch) = (&*self.rules, &mut self.scratch);
         let (mut longest, mut has_jumped) = (0, false);
         for (body, place) in self.bodies.iter_mut().zip(&mut scratch.mover_places) {
+            let is_alone = place.is_none();
             let (step, push) = match place.take() {
                 Some(place) => scratch.solver.step_and_push(place as usize),
                 None if matches!(body.state, State::Holding | State::Ghost) && body.exit.is_none() => {
@@ -40,8 +41,9 @@ impl Arena {
                 longest = longest.max((body.at - from).taxicab());
                 has_jumped |= body.layer != layer;
             }
-            body.last_push = push;
-            if body.walks() && !self.faults.has(Fault::NoPassingSide) {
+            // What stops a knockback is no sign of where a pile is going.
+            body.last_push = if body.state == State::Forced { Vector::ZERO } else { push };
+            if !(is_alone && body.delay.ticks == 0) && body.walks() && !self.faults.has(Fault::NoPassingSide) {
                 body.note_progress(body.at - from, &rules.tuning);
             }
         }
@@ -87,7 +89,7 @@ impl Arena {
                     body.exit.map_or(0, |exit| if exit.is_within(body.radius, body.at) { 0 } else { body.radius / 4 });
             }
             // Its push would throw a troop that then has no neighbour, and seems to swerve by itself.
-            if rules.kind(body.kind).jumps && body.changes_layer(step, rules) {
+            if body.jumps && body.changes_layer(step, rules) {
                 solver.contacts.retain(|contact| !contact.discs.contains(&disc));
                 push_limit = 0;
             }
@@ -117,7 +119,9 @@ impl Body {
         self.delay.stop_waiting();
         let flight = if self.state == State::Forced { self.take_knock(faults) } else { Vector::ZERO };
         match self.exit {
-            Some(_) if !self.is_under_building() => self.heading.times(mover.map_or(0, |_| self.escape_speed())),
+            Some(_) if !self.is_under_building() => {
+                self.heading.times(mover.filter(|mover| self.goes_first(mover)).map_or(0, |_| self.escape_speed()))
+            }
             Some(_) if faults.has(Fault::SummedEjection) => self.sum_of_ejections(rules, ground),
             Some(exit) => (self.plan.corner.unwrap_or(exit) - self.at).at_most((self.radius * 3 / 4).max(1)),
             None => flight,
@@ -139,7 +143,7 @@ impl Body {
     #[inline]
     fn terrain_for<'a>(&self, step: Vector, rules: &'a Rules, ground: &'a Ground) -> Terrain<'a> {
         let terrain = Terrain::of(self, rules, ground);
-        let takes_off = || rules.kind(self.kind).jumps && self.changes_layer(step, rules);
+        let takes_off = || self.jumps && self.changes_layer(step, rules);
         Terrain { stopped_by_water: self.layer == Layer::Ground && !takes_off(), ..terrain }
     }
 
@@ -175,12 +179,21 @@ impl Body {
     #[inline(always)]
     fn advance(&mut self, step: Vector, push: Vector, rules: &Rules, ground: &Ground, faults: Faults) {
         let whole = (step + push).at_most(if faults.has(Fault::UncappedPush) { i32::MAX } else { self.radius });
+        self.plan.slack = (self.plan.slack - push.taxicab()).max(0);
+        self.clearance -= if self.layer == Layer::Air { 0 } else { whole.taxicab() };
         if self.layer == Layer::Air {
             self.at = rules.layout.bounds.nearest(self.at + whole);
-            return;
+        } else if self.clearance >= 0 && rules.layout.is_open(self.at, self.radius + 1) {
+            self.at = self.at + whole;
+        } else {
+            self.slide(step, whole, rules, ground, faults);
         }
+    }
+
+    /// Moves by `whole` along the obstacles. `step` is its own part of that.
+    fn slide(&mut self, step: Vector, whole: Vector, rules: &Rules, ground: &Ground, faults: Faults) {
         let mut terrain = self.terrain_for(step, rules, ground);
-        if faults.has(Fault::UnsweptPush) && push != Vector::ZERO {
+        if faults.has(Fault::UnsweptPush) && whole != step {
             terrain.stopped_by_water = false;
         }
         if faults.has(Fault::AxisKnockback) && self.state == State::Forced && self.knock.x == 0 && whole.x == 0 {
@@ -188,7 +201,6 @@ impl Body {
         }
         let from = self.team.view(self.at);
         let wanted = self.team.view(self.at + whole) - from;
-        self.clearance -= wanted.taxicab();
         let to =
             if self.clearance >= 0 { terrain.slide_on_open_ground(from, wanted) } else { terrain.slide(from, wanted) };
         if self.clearance < 0 {
@@ -199,9 +211,9 @@ impl Body {
             self.knock_ticks = 0;
         }
         let to = self.team.view(to);
-        self.plan.slack = (self.plan.slack - (to - (self.at + step)).taxicab()).max(0);
+        self.plan.slack -= (to - (self.at + whole)).taxicab();
         self.at = to;
-        if rules.kind(self.kind).jumps {
+        if self.jumps {
             let drops = faults.has(Fault::InterruptedJump) && self.state == State::Forced;
             self.layer = if rules.layout.is_water(to) && !drops { Layer::Jump } else { Layer::Ground };
         }

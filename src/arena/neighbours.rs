@@ -26,6 +26,8 @@ pub(super) struct Mover {
     pub rank: u64,
     /// It is up against a troop that stands and fights.
     pub is_queued: bool,
+    /// It is up against a troop that has some right of way.
+    pub has_rival: bool,
     /// It is up against a troop that has right of way over it.
     pub must_yield: bool,
     pub overlaps: i32,
@@ -49,6 +51,7 @@ impl Mover {
             mass: rules.kind(body.kind).mass,
             rank: body.rank(&rules.tuning),
             is_queued: false,
+            has_rival: false,
             must_yield: false,
             overlaps: 0,
             depth: 0,
@@ -87,11 +90,12 @@ impl Mover {
     /// `away` is from `other`. A crowd's branches cannot be predicted, so this has none.
     #[inline(always)]
     fn touch(&mut self, other: &Self, away: Direction, overlap: i32) {
-        let ahead = -away.cosine(self.heading);
+        let ahead = -(away.x * self.heading.x + away.y * self.heading.y) >> ONE.ilog2();
         let is_blocked = (ahead > 0) & (overlap > -NEAR_GAP);
         self.overlaps += i32::from(overlap > 0);
         self.depth = self.depth.max(overlap);
         self.depth_ahead = self.depth_ahead.max((overlap.max(0) * ahead) >> ONE.ilog2());
+        self.has_rival |= is_blocked & (other.rank > 0);
         self.must_yield |= is_blocked & (other.rank > self.rank);
         self.is_queued |= is_blocked & other.stands;
     }
@@ -134,7 +138,14 @@ impl Arena {
             let range = body.radius * tuning.steer_range_percent / 100;
             let travel = if body.state == State::Moving { body.speed } else { -REST_OVERLAP };
             let is_calm = !scratch.is_steering_tick & (body.state != State::Forced) & body.exit.is_none();
-            (body.at, if is_calm { (body.radius + travel + 2 * body.last_push.taxicab()).min(range) } else { range })
+            (
+                body.at,
+                if is_calm {
+                    (body.radius + travel + (2 * body.last_push.taxicab()).min(body.radius / 16)).min(range)
+                } else {
+                    range
+                },
+            )
         };
         scratch.extents.clear();
         scratch.extents.extend(self.bodies.iter().map(extent));

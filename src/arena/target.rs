@@ -12,6 +12,8 @@ const FORESIGHT: i32 = 3000;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Target {
     pub index: u32,
+    /// The distance, centre to centre, from which it can be struck.
+    pub reach: i32,
     /// It was seen, rather than being the tower to march on.
     seen: bool,
     /// It was taken in place of another that still stands.
@@ -23,6 +25,7 @@ impl Body {
     /// A new target cancels a windup.
     pub(super) fn set_target(&mut self, target: Option<Target>) {
         self.target = target;
+        self.must_look = target.is_none();
         self.unseen_end_drift = 0;
         self.plan = super::route::Plan::VOID;
         if let Phase::Windup(_) = self.phase {
@@ -34,6 +37,7 @@ impl Body {
     pub(super) fn look_afresh(&mut self) {
         self.plan.is_void = true;
         self.review_tick = 0;
+        self.must_look = true;
         if let Some(target) = &mut self.target {
             target.is_second_choice = false;
         }
@@ -56,6 +60,7 @@ impl Arena {
         if !is_settled || self.tick >= self.bodies[index].review_tick {
             self.review_target(index);
         }
+        self.bodies[index].must_look = false;
     }
 
     fn review_target(&mut self, index: usize) {
@@ -137,7 +142,9 @@ impl Arena {
 
     #[inline]
     fn new_target(&self, body: &Body, index: u32, seen: bool) -> Target {
-        Target { index, seen, is_second_choice: false, closest_squared: self.distance_squared(body, index) }
+        let touching = body.radius + self.bodies[index as usize].radius;
+        let reach = self.rules.kind(body.kind).range.max(touching + self.rules.tuning.reach_past_contact);
+        Target { index, reach, seen, is_second_choice: false, closest_squared: self.distance_squared(body, index) }
     }
 
     #[inline]

@@ -85,7 +85,11 @@ impl Vector {
 
     #[inline]
     pub(crate) fn at_most(self, length: i32) -> Self {
-        if self.length_squared() <= squared(length) { self } else { self.direction().times(length) }
+        match self.length_squared() <= squared(length) {
+            true => self,
+            false if length == 0 => Self::ZERO,
+            false => self.direction().times(length),
+        }
     }
 }
 

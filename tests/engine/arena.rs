@@ -5,15 +5,6 @@ use jostle_engine::arena::{Layer, Outcome, Refusal, State};
 
 use super::*;
 
-fn troops(arena: &Arena) -> Vec<Point> {
-    arena.bodies().iter().filter(|body| !body.is_fixed()).map(Body::at).collect()
-}
-
-fn gaps(arena: &Arena) -> Vec<i32> {
-    let places = troops(arena);
-    places.iter().enumerate().flat_map(|(count, &a)| places[..count].iter().map(move |&b| distance(a, b))).collect()
-}
-
 fn hit_ticks(life: &[Body]) -> Vec<usize> {
     (1..life.len()).filter(|&tick| life[tick].hp() < life[tick - 1].hp()).collect()
 }

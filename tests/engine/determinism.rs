@@ -58,7 +58,7 @@ fn a_whole_match_repeats() {
 fn the_hash_is_pinned() {
     assert_eq!(
         hex::encode(mixed_scene().state_hash()),
-        "ab29f17f8a1822a6d49758ca015d85d3c088d77ba424dbaf328c71452ff3b471"
+        "ac6527011c05034b9d7d24d358fcd68120ac3596d8cf987121047b1939ff4b91"
     );
 }
 

@@ -1,6 +1,7 @@
 //! The engine, through its library.
 
 mod arena;
+mod crowds;
 mod data;
 mod determinism;
 mod snake;
@@ -50,6 +51,15 @@ fn life(arena: &Arena, id: BodyId, ticks: usize) -> Vec<Body> {
         body
     };
     (0..=ticks).map_while(look_and_step).collect()
+}
+
+fn troops(arena: &Arena) -> Vec<Point> {
+    arena.bodies().iter().filter(|body| !body.is_fixed()).map(Body::at).collect()
+}
+
+fn gaps(arena: &Arena) -> Vec<i32> {
+    let places = troops(arena);
+    places.iter().enumerate().flat_map(|(count, &a)| places[..count].iter().map(move |&b| distance(a, b))).collect()
 }
 
 fn distance(a: Point, b: Point) -> i32 {

@@ -7,6 +7,9 @@ impl Terrain<'_> {
     /// Gives each obstacle within a push of `at` as its normal and the room that is left before it.
     #[inline]
     pub fn walls(self, at: Point, with_discs: bool, mut add: impl FnMut(Direction, i32)) {
+        if !with_discs && self.layout.is_open(at, self.radius) {
+            return;
+        }
         let mut offer = |normal, room| {
             if room < self.radius {
                 add(normal, room);

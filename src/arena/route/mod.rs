@@ -9,6 +9,7 @@ pub(crate) use search::Search;
 use super::body::{Body, State};
 use super::ground::{ROUNDING, Terrain};
 use super::rules::Layer;
+use super::target::Target;
 use super::{Arena, BodyId};
 use crate::fault::{Fault, Faults};
 use crate::geometry::{Direction, Point};
@@ -104,12 +105,13 @@ impl Arena {
         let terrain = Terrain::of(body, &self.rules, &self.ground);
         let (from, to) = (body.team.view(body.at), body.team.view(body.destination()));
         let mut trip = Trip { terrain, from, to, building: None, bridge: body.plan.bridge, faults: self.faults };
-        let target = body.target.filter(|_| body.exit.is_none()).map(|target| &self.bodies[target.index as usize]);
+        let target = body.target.filter(|_| body.exit.is_none());
         let past_contact = self.rules.tuning.reach_past_contact;
-        if let Some(target) = target.filter(|target| target.is_fixed()) {
+        if let Some(target) =
+            target.map(|target| &self.bodies[target.index as usize]).filter(|target| target.is_fixed())
+        {
             trip.building = Some((target.id, body.radius + target.radius + past_contact));
-        } else if let Some(target) = target.filter(|_| !terrain.is_free(to)) {
-            let reach = body.reach(target, &self.rules);
+        } else if let Some(Target { reach, .. }) = target.filter(|_| !terrain.is_free(to)) {
             trip.building = trip.building_under_goal(reach, past_contact);
             if trip.building.is_none() {
                 trip.to = terrain.nearest_free(to).filter(|near| near.is_within(reach, to))?;

@@ -68,6 +68,13 @@ impl Layout {
         gaps.enumerate().min_by_key(|&(_, gap)| gap).map_or(0, |(number, _)| number)
     }
 
+    /// Whether `point` is at least `distance` from the edges and the river.
+    #[inline]
+    pub(crate) fn is_open(&self, point: Point, distance: i32) -> bool {
+        let (far, y) = (self.bounds.high, point.y.abs());
+        (far.x - point.x.abs()).min(far.y - y).min(y - self.bank) >= distance
+    }
+
     #[inline]
     pub(crate) fn is_water(&self, point: Point) -> bool {
         point.y.abs() < self.bank && !self.bridges.iter().any(|bridge| bridge.nearest(point.x) == point.x)
