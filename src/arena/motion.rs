@@ -41,8 +41,7 @@ impl Arena {
                 longest = longest.max((body.at - from).taxicab());
                 has_jumped |= body.layer != layer;
             }
-            // What stops a knockback is no sign of where a pile is going.
-            body.last_push = if body.state == State::Forced { Vector::ZERO } else { push };
+            body.last_push = push;
             if !(is_alone && body.delay.ticks == 0) && body.walks() && !self.faults.has(Fault::NoPassingSide) {
                 body.note_progress(body.at - from, &rules.tuning);
             }
@@ -78,7 +77,8 @@ impl Arena {
                     },
                 );
             }
-            let is_at_obstacle = solver.walls.len() > wall_count;
+            let never_escapes = self.faults.has(Fault::NoSeparation) || self.faults.has(Fault::ParityOnly);
+            let is_at_obstacle = solver.walls.len() > wall_count && !never_escapes;
             if let Some((normal, least)) = body.least_progress(mover, step) {
                 solver.walls.push(Wall { disc, normal, room: -least });
             }
@@ -179,6 +179,10 @@ impl Body {
     #[inline(always)]
     fn advance(&mut self, step: Vector, push: Vector, rules: &Rules, ground: &Ground, faults: Faults) {
         let whole = (step + push).at_most(if faults.has(Fault::UncappedPush) { i32::MAX } else { self.radius });
+        // A knockback is spent on a crowd that all but stops it. It would only grind on, far harder than any walk.
+        if self.state == State::Forced && 4 * whole.dot(step) < step.length_squared() {
+            (self.knock, self.knock_ticks) = (Vector::ZERO, 0);
+        }
         self.plan.slack = (self.plan.slack - push.taxicab()).max(0);
         self.clearance -= if self.layer == Layer::Air { 0 } else { whole.taxicab() };
         if self.layer == Layer::Air {
@@ -207,8 +211,7 @@ impl Body {
             self.clearance = terrain.clearance(to);
         }
         if self.state == State::Forced && to != from + wanted {
-            self.knock = Vector::ZERO;
-            self.knock_ticks = 0;
+            (self.knock, self.knock_ticks) = (Vector::ZERO, 0);
         }
         let to = self.team.view(to);
         self.plan.slack -= (to - (self.at + whole)).taxicab();

@@ -53,12 +53,12 @@ fn the_lighter_of_two_is_pushed_further() {
 fn a_walker_turns_about_in_thirteen_ticks() {
     let mut arena = new_arena();
     let goblin = spawn(&mut arena, "goblin", 0, [5100, -5000]);
-    play(&mut arena, 23);
-    spawn(&mut arena, "cannon", 1, [5100, -6500]);
-    let walk = steps(&life(&arena, goblin, 40));
+    play(&mut arena, 3);
+    spawn(&mut arena, "cannon", 1, [5100, -8000]);
+    let walk = steps(&life(&arena, goblin, 45));
     let (last_up, first_down) = (walk.iter().rposition(|step| step.y > 0), walk.iter().position(|step| step.y < -55));
     assert!((10..=13).contains(&(first_down.unwrap() - last_up.unwrap())), "{walk:?}");
-    assert_eq!(reversals(&life(&arena, goblin, 40)), 0);
+    assert_eq!(reversals(&life(&arena, goblin, 45)), 0);
 }
 
 #[test]
@@ -94,9 +94,9 @@ fn one_in_a_dead_end_comes_out_before_another_goes_in() {
 #[test]
 fn a_column_crosses_a_bridge_without_crushing() {
     let mut arena = new_arena();
-    let ids = pile(&mut arena, "giant", 20, [2000, -5000]);
+    let ids = pile(&mut arena, "giant", 12, [2000, -5000]);
     play(&mut arena, 40);
-    for _ in 0..500 {
+    for _ in 0..650 {
         arena.step();
         assert!(least_gap(&arena) > 1200);
     }

@@ -58,7 +58,7 @@ fn a_whole_match_repeats() {
 fn the_hash_is_pinned() {
     assert_eq!(
         hex::encode(mixed_scene().state_hash()),
-        "ac6527011c05034b9d7d24d358fcd68120ac3596d8cf987121047b1939ff4b91"
+        "97215e5d2d1b51c8a32c13d2bfb88781145a26e9e772ff8a7b99bd759822b6e7"
     );
 }
 

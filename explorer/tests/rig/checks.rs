@@ -197,7 +197,8 @@ fn a_body_is_right_to_make_room_for_ghosts_that_turn_solid_in_it() {
         };
         (0..14).map(frame).collect()
     };
-    assert_limit("jitter", [180.0, 250.0], jostled);
+    assert!(broken(jostled(180.0)).is_empty());
+    assert_eq!(broken(jostled(250.0)), ["jitter"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn planted_faults_are_found_shrunk_and_replayed() {
     for (fault, invariant) in
-        [("no-separation", "stacking"), ("bridge-dither", "zigzag"), ("unswept-push", "clip-through")]
+        [("no-separation", "stacking"), ("bridge-dither", "detour"), ("unswept-push", "clip-through")]
     {
         let desk = Desk::new();
         desk.jostle(&format!("explore --fault {fault} --seed 1 --edges 2500")).is(1, "jostle replay reports/findings/");
