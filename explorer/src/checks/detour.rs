@@ -49,11 +49,6 @@ impl History {
                     self.0 = None;
                 }
             }
-            // From inside a fixed body, there is no telling on which side its way begins.
-            _ if track.now.has_fixed_neighbour && is_in_fixed_body(context, track) => {
-                context.excuse(Detour, 1);
-                self.0 = None;
-            }
             _ => {
                 let (from, since, next_check) = (track.now.at, context.scene.tick, track.now.radius);
                 self.0 = Some(Segment {
@@ -68,12 +63,6 @@ impl History {
             }
         }
     }
-}
-
-/// `track` has no mobile neighbour.
-fn is_in_fixed_body(context: &CheckContext, track: &Track) -> bool {
-    let mut own = context.scene.pairs_of(track);
-    own.any(|(pair, _)| (1.0 - pair.ratio_squared.sqrt()) * pair.contact_distance > context.limits.tolerance)
 }
 
 impl Segment {
@@ -173,12 +162,11 @@ fn upper_bound(context: &CheckContext, track: &Track, layer: LayerId, (from, goa
     let with = |clearance| {
         let paths = Pathfinder::new(context, track, (layer, clearance), is_obstacle).lengths(from, goal);
         // The first is between the nearest sides, which a bound must not leave out.
-        if paths.first() == Some(&Path::None) { Err(Path::None) } else { found(paths) }
+        let paths = if paths.first() == Some(&Path::None) { Err(Path::None) } else { found(paths) };
+        paths.map(|paths| paths.filter_map(Path::length).fold(0.0, f64::max))
     };
     let mut results = Clearance::GENEROUS.into_iter().map(with);
-    Ok(results
-        .find(|result| !matches!(result, Err(Path::None)))
-        .unwrap_or(Err(Path::None))?
-        .filter_map(Path::length)
-        .fold(0.0, f64::max))
+    let widest = results.find(|result| *result != Err(Path::None)).unwrap_or(Err(Path::None))?;
+    // Deep in a wedge, the nearest place with much clearance may lie beyond the gap that is shut.
+    Ok(results.next_back().and_then(Result::ok).map_or(widest, |narrowest| widest.max(narrowest)))
 }

@@ -55,8 +55,10 @@ impl History {
 
 /// Whether a ghost has just turned solid inside it, so that the two had to part.
 fn is_hit_by_arrival(scene: &Scene, track: &Track) -> bool {
-    scene.pairs_of(track).any(|(pair, other)| {
+    scene.pairs.iter().any(|pair| {
+        let [a, b] = pair.bodies.map(|index| &scene.tracks[index as usize]);
+        let other = if a.id == track.id { b } else { a };
         let has_arrived = other.was.state == State::Ghost && other.now.state != State::Ghost;
-        has_arrived && track.was.at.distance(other.was.at) < pair.contact_distance
+        [a.id, b.id].contains(&track.id) && has_arrived && a.was.at.distance(b.was.at) < pair.contact_distance
     })
 }

@@ -233,12 +233,4 @@ impl Scene {
     pub fn track(&self, id: i64) -> Option<&Track> {
         self.tracks.binary_search_by_key(&id, |track| track.id).ok().map(|index| &self.tracks[index])
     }
-
-    /// The pairs that `track` is in, each with the other body.
-    pub fn pairs_of(&self, track: &Track) -> impl Iterator<Item = (&Pair, &Track)> {
-        self.pairs.iter().filter_map(|pair| {
-            let [a, b] = pair.bodies.map(|index| &self.tracks[index as usize]);
-            (a.id == track.id || b.id == track.id).then_some((pair, if a.id == track.id { b } else { a }))
-        })
-    }
 }

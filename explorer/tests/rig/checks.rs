@@ -223,13 +223,6 @@ fn detour_toward_a_goal_between_fixed_bodies() {
 }
 
 #[test]
-fn the_way_out_of_a_fixed_body_is_no_part_of_a_detour() {
-    let post = body(2, "post", [0.0, 0.0], "holding");
-    let frames = (0..12).map(|tick| vec![bound_for(FAR, [100.0 + 20.0 * f64::from(tick), 0.0]), post.clone()]);
-    assert_eq!(judge(world(), frames.collect()).invariants["detour"].excused, 5);
-}
-
-#[test]
 fn a_forced_step_is_bounded_by_its_push() {
     let thrown = |length: f64| {
         let frame = |tick, x, events: Value| json!({"tick": tick, "events": events, "bodies": [{"id": 1, "name": "a", "kind": "walker", "at": [x, 0], "state": "forced"}]});

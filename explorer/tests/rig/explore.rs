@@ -47,6 +47,16 @@ fn every_mended_failure_stays_mended() {
 }
 
 #[test]
+fn the_long_way_out_of_a_wedge_by_the_river_is_no_detour() {
+    for (x, y) in [(3400, 2630), (-6600, 2673)] {
+        let spawn = |kind, y| serde_json::json!({"tick": 0, "do": "spawn", "kind": kind, "team": 1, "at": [x, y]});
+        let events = [spawn("knight", 1200), spawn("tombstone", y)];
+        let scenario = serde_json::json!({"engine": "arena", "ticks": 150, "events": events});
+        Desk::new().write("wedge.json", scenario.to_string()).jostle("run wedge.json").is(0, "");
+    }
+}
+
+#[test]
 fn jobs_do_not_change_the_findings() {
     let desk = Desk::new();
     for jobs in [1, 3] {
