@@ -87,6 +87,12 @@ impl Mover {
         apart.direction().flip_y(self.shared_sign(other))
     }
 
+    /// Two that are deep in each other part a little sideways. A packed line then buckles, where it would bounce to and fro.
+    #[inline]
+    fn askew(&self, other: &Self, normal: Direction) -> Direction {
+        normal.turned(COMPASS[1].flip_y(self.shared_sign(other) * self.parity() * other.parity()))
+    }
+
     /// `away` is from `other`. A crowd's branches cannot be predicted, so this has none.
     #[inline(always)]
     fn touch(&mut self, other: &Self, away: Direction, overlap: i32) {
@@ -119,7 +125,11 @@ impl Arena {
             }
             let Ok([a, b]) = scratch.movers.get_disjoint_mut(discs.map(|place| place as usize)) else { continue };
             let line = scratch.extents[pair[0] as usize].0 - scratch.extents[pair[1] as usize].0;
-            let (normal, distance) = if line == Vector::ZERO { (a.tie_break(b, self.faults), 0) } else { line.polar() };
+            let (normal, distance) = match line.polar() {
+                (_, 0) => (a.tie_break(b, self.faults), 0),
+                (normal, distance) if 2 * distance < a.radius + b.radius => (a.askew(b, normal), distance),
+                straight => straight,
+            };
             let (contact, overlap) = Contact::new(discs, [a.mass, b.mass], normal, a.radius + b.radius, distance);
             scratch.solver.contacts.push(contact);
             a.touch(b, normal, overlap);

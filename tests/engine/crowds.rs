@@ -114,6 +114,15 @@ fn a_pile_in_a_corner_opens_at_any_size() {
 }
 
 #[test]
+fn a_packed_line_buckles_and_does_not_bounce() {
+    let mut arena = new_arena();
+    let ids: Vec<_> = (0..15).map(|place| spawn(&mut arena, "mega_minion", 0, [-5000, 7900 + 120 * place])).collect();
+    assert!(ids.iter().all(|&id| reversals(&life(&arena, id, 40)) < 7));
+    play(&mut arena, 26);
+    assert!(least_gap(&arena) > 960, "{:?}", troops(&arena));
+}
+
+#[test]
 fn a_squad_in_a_corner_opens_without_scattering() {
     let mut arena = new_arena();
     pile(&mut arena, "knight", 5, [8000, -15400]);
