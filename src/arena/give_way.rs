@@ -20,7 +20,7 @@ const SPREAD: [u32; 2] = [0xc13f_a9a9, 0x91e1_0da5];
 /// A troop that a crowd has stopped takes this long to reach its speed again.
 const GATHERING_TICKS: i32 = 4;
 
-/// A troop that overlaps this many is in a pile, where there is no room to give way.
+/// A troop that is deep in this many is in a pile, where there is no room to give way.
 const PILE_OVERLAPS: i32 = 3;
 
 /// Contact opens a squad that is put in a corner before any of it has been strained this much.
@@ -78,7 +78,7 @@ impl Body {
     pub(super) fn goes_first(&self, mover: &Mover) -> bool {
         match self.exit {
             // Out of a pile, all go at once.
-            Some(_) => !mover.must_yield || mover.overlaps >= PILE_OVERLAPS || self.is_under_building(),
+            Some(_) => !mover.must_yield || mover.deep_overlaps >= PILE_OVERLAPS || self.is_under_building(),
             None => (mover.rank > 0) & !mover.must_yield & (self.delay.yield_ticks == 0),
         }
     }
@@ -112,6 +112,8 @@ impl Body {
 
     #[inline]
     pub(super) fn note_contacts(&mut self, mover: &Mover, is_at_obstacle: bool, tuning: &Tuning) {
+        // To run on as soon as the other had drawn away would only throw it against that one again.
+        let must_stop = self.exit.is_some() && !self.goes_first(mover);
         self.delay.is_first = mover.walks && self.goes_first(mover);
         let (delay, excess) = (&mut self.delay, mover.depth - ONE * tuning.bearable_overlap_percent / 100);
         delay.yield_ticks = if mover.must_yield { tuning.yield_ticks } else { (delay.yield_ticks - 1).max(0) };
@@ -120,7 +122,7 @@ impl Body {
         if mover.is_queued && !is_at_obstacle {
             delay.stop_waiting();
         }
-        if excess <= 0 {
+        if excess <= 0 || must_stop {
             (delay.strain, delay.escape_ticks) = (0, 0);
         } else if delay.escape_ticks > 0 {
             delay.escape_ticks -= 1;

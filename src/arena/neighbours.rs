@@ -10,6 +10,9 @@ use crate::geometry::{COMPASS, Direction, ONE, Vector, squared};
 /// A troop at rest is left alone until it is this deep in another. Rounding leaves less.
 pub(super) const REST_OVERLAP: i32 = 3;
 
+/// An overlap that one tick of contact seldom ends.
+const DEEP_OVERLAP: i32 = ONE / 5;
+
 /// A troop that has neighbours, and what it feels of them in this tick.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Mover {
@@ -30,7 +33,7 @@ pub(super) struct Mover {
     pub has_rival: bool,
     /// It is up against a troop that has right of way over it.
     pub must_yield: bool,
-    pub overlaps: i32,
+    pub deep_overlaps: i32,
     /// Its deepest overlap, and its deepest straight ahead, as fractions of the contact distance.
     pub depth: i32,
     pub depth_ahead: i32,
@@ -53,7 +56,7 @@ impl Mover {
             is_queued: false,
             has_rival: false,
             must_yield: false,
-            overlaps: 0,
+            deep_overlaps: 0,
             depth: 0,
             depth_ahead: 0,
             steering: Steering::NONE,
@@ -98,7 +101,7 @@ impl Mover {
     fn touch(&mut self, other: &Self, away: Direction, overlap: i32) {
         let ahead = -(away.x * self.heading.x + away.y * self.heading.y) >> ONE.ilog2();
         let is_blocked = (ahead > 0) & (overlap > -NEAR_GAP);
-        self.overlaps += i32::from(overlap > 0);
+        self.deep_overlaps += i32::from(overlap > DEEP_OVERLAP);
         self.depth = self.depth.max(overlap);
         self.depth_ahead = self.depth_ahead.max((overlap.max(0) * ahead) >> ONE.ilog2());
         self.has_rival |= is_blocked & (other.rank > 0);
@@ -151,7 +154,7 @@ impl Arena {
             (
                 body.at,
                 if is_calm {
-                    (body.radius + travel + (2 * body.last_push.taxicab()).min(body.radius / 16)).min(range)
+                    (body.radius + travel + 2 * body.last_push.taxicab()).min(range)
                 } else {
                     range
                 },

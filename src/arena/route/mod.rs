@@ -114,7 +114,9 @@ impl Arena {
         } else if let Some(Target { reach, .. }) = target.filter(|_| !terrain.is_free(to)) {
             trip.building = trip.building_under_goal(reach, past_contact);
             if trip.building.is_none() {
-                trip.to = terrain.nearest_free(to).filter(|near| near.is_within(reach, to))?;
+                // Between two obstacles, the free point on its own side will do if it is in reach.
+                let points = [to + (from - to).at_most(reach / 2), to].into_iter();
+                trip.to = points.filter_map(|point| terrain.nearest_free(point)).find(|near| near.is_within(reach, to))?;
             }
         }
         let way = trip.by_lanes().or_else(|| self.scratch.search.shortest(trip))?;
