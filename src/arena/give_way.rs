@@ -1,8 +1,9 @@
 //! Who gives way, where steering and pushes alone would leave troops in each other's way for ever.
 //!
 //! A troop that is held up earns right of way, and of two that have it, the one that has waited longer goes first. So
-//! in any jam there is one troop that nobody can hold back, until it has made up the ground that it lost and is past.
-//! If that gets it nowhere, the turn goes to the next.
+//! in any jam there is one troop that nobody can hold back. Its turn ends once it is a radius beyond where it was held
+//! up, or if it gets nowhere. One that is pushed back has that much further to go, so between two that cannot pass
+//! each turn is longer than the last, until one is through.
 //!
 //! A troop that is squeezed against an obstacle has no room to give. It leaves by a route, as one under a new building
 //! does, and so even a pocket that no push leads out of is emptied.
@@ -17,8 +18,10 @@ use crate::geometry::{ONE, Point, Vector};
 /// The steps of the R2 sequence, as fractions of 2³². Ids in a row get values that are far apart.
 const SPREAD: [u32; 2] = [0xc13f_a9a9, 0x91e1_0da5];
 
-/// A troop that a crowd has stopped takes this long to reach its speed again.
-const GATHERING_TICKS: i32 = 4;
+/// One that goes first hurries, or the others would wait long for a slow troop. It goes at up to this many times its
+/// speed, and at most this part of its radius a tick, which is less than the overlap that stops it.
+const HURRY_SPEEDS: i32 = 3;
+const HURRY_RADIUS_DIVISOR: i32 = 10;
 
 /// A troop that is deep in this many is in a pile, where there is no room to give way.
 const PILE_OVERLAPS: i32 = 3;
@@ -29,16 +32,12 @@ const MAX_STRAIN: i32 = 2 * ONE;
 /// How a troop has been held up.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Delay {
-    /// How far it is behind a fair pace along its route, and for how long it has been behind.
-    lost_ground: i32,
+    /// How far it has come along its route since it was held up, and for how long that has been.
+    gain: i32,
     pub ticks: i32,
-    /// How much slower than its speed it went in the last tick.
-    lost_speed: i32,
     /// It goes first, and the ground that it has lost even so.
     is_first: bool,
     lost_while_first: i32,
-    /// It is up against a troop that has been held up too.
-    is_passing: bool,
     /// For how much longer it lets another go first.
     yield_ticks: i32,
     /// Its overlap beyond what is bearable, summed over the ticks with an obstacle at its back.
@@ -55,12 +54,12 @@ fn spread(number: u32, axis: usize, length: i32) -> i32 {
 impl Delay {
     #[inline]
     pub fn stop_waiting(&mut self) {
-        (self.lost_ground, self.ticks, self.lost_while_first) = (0, 0, 0);
+        (self.gain, self.ticks, self.lost_while_first) = (0, 0, 0);
     }
 
     #[inline]
     pub fn note_solitude(&mut self) {
-        *self = Self { lost_ground: self.lost_ground, ticks: self.ticks, ..Self::default() };
+        *self = Self { gain: self.gain, ticks: self.ticks, ..Self::default() };
     }
 }
 
@@ -88,24 +87,24 @@ impl Body {
     #[inline]
     pub(super) fn speed_in_crowd(&self, mover: &Mover, tuning: &Tuning) -> i32 {
         let bearable = ONE * tuning.bearable_overlap_percent / 100;
-        let stop_depth = if self.goes_first(mover) { bearable * 5 / 4 } else { bearable * 2 / 3 };
-        let speed = self.speed - self.speed * mover.depth_ahead.min(stop_depth) / stop_depth;
-        speed.min(self.speed - self.delay.lost_speed + (self.speed + GATHERING_TICKS - 1) / GATHERING_TICKS).max(0)
+        let hurried = (HURRY_SPEEDS * self.speed).min(self.radius / HURRY_RADIUS_DIVISOR).max(self.speed);
+        let (speed, stop_depth) =
+            if self.goes_first(mover) { (hurried, bearable * 5 / 4) } else { (self.speed, bearable * 2 / 3) };
+        speed - speed * mover.depth_ahead.min(stop_depth) / stop_depth
     }
 
     /// Takes note of a tick of walking that moved it by `moved`.
     #[inline]
     pub(super) fn note_progress(&mut self, moved: Vector, tuning: &Tuning) {
         let (delay, fair_step) = (&mut self.delay, self.speed * tuning.fair_pace_percent / 100);
-        let shortfall = fair_step - self.heading.extent(moved);
-        delay.lost_ground = delay.lost_ground.saturating_add(shortfall).max(0);
-        delay.lost_while_first = (delay.lost_while_first + shortfall * i32::from(delay.is_first)).max(0);
-        delay.lost_speed = self.speed - self.facing.extent(moved).clamp(0, self.speed);
+        let progress = self.heading.extent(moved);
+        // What a spreading pile costs it is owed by nobody.
+        delay.gain = delay.gain.saturating_add(if delay.yield_ticks > 0 { progress } else { progress.max(0) });
+        delay.lost_while_first = (delay.lost_while_first + (fair_step - progress) * i32::from(delay.is_first)).max(0);
         delay.ticks += 1;
-        // If its turn ended half way past another, both would have to start again.
-        let has_caught_up = delay.lost_ground == 0 && !(delay.is_first && delay.is_passing);
+        let has_got_on = delay.gain >= delay.ticks.saturating_mul(fair_step).min(self.radius);
         // One in a dead end cannot give way, and must come out first.
-        if has_caught_up || delay.lost_while_first > fair_step * tuning.patience_ticks {
+        if has_got_on || delay.lost_while_first > fair_step * tuning.patience_ticks {
             delay.stop_waiting();
         }
     }
@@ -117,7 +116,6 @@ impl Body {
         self.delay.is_first = mover.walks && self.goes_first(mover);
         let (delay, excess) = (&mut self.delay, mover.depth - ONE * tuning.bearable_overlap_percent / 100);
         delay.yield_ticks = if mover.must_yield { tuning.yield_ticks } else { (delay.yield_ticks - 1).max(0) };
-        delay.is_passing = mover.has_rival;
         // To wait behind those that fight is no jam, unless they plug a gap.
         if mover.is_queued && !is_at_obstacle {
             delay.stop_waiting();

@@ -58,11 +58,7 @@ impl Arena {
         let (rules, scratch) = (&*self.rules, &mut self.scratch);
         for (disc, mover) in (0..).zip(&scratch.movers) {
             let (body, solver) = (&mut self.bodies[mover.index as usize], &mut scratch.solver);
-            if scratch.is_steering_tick
-                && mover.walks
-                && !body.goes_first(mover)
-                && !self.faults.has(Fault::NoSeparation)
-            {
+            if scratch.is_steering_tick && mover.walks && !self.faults.has(Fault::NoSeparation) {
                 body.bend_course(mover.steering, &rules.tuning, self.faults);
             }
             let step = body.own_step(Some(mover), rules, &self.ground, self.faults);

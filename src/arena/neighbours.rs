@@ -29,8 +29,6 @@ pub(super) struct Mover {
     pub rank: u64,
     /// It is up against a troop that stands and fights.
     pub is_queued: bool,
-    /// It is up against a troop that has some right of way.
-    pub has_rival: bool,
     /// It is up against a troop that has right of way over it.
     pub must_yield: bool,
     pub deep_overlaps: i32,
@@ -54,7 +52,6 @@ impl Mover {
             mass: rules.kind(body.kind).mass,
             rank: body.rank(&rules.tuning),
             is_queued: false,
-            has_rival: false,
             must_yield: false,
             deep_overlaps: 0,
             depth: 0,
@@ -104,7 +101,6 @@ impl Mover {
         self.deep_overlaps += i32::from(overlap > DEEP_OVERLAP);
         self.depth = self.depth.max(overlap);
         self.depth_ahead = self.depth_ahead.max((overlap.max(0) * ahead) >> ONE.ilog2());
-        self.has_rival |= is_blocked & (other.rank > 0);
         self.must_yield |= is_blocked & (other.rank > self.rank);
         self.is_queued |= is_blocked & other.stands;
     }
@@ -151,14 +147,7 @@ impl Arena {
             let range = body.radius * tuning.steer_range_percent / 100;
             let travel = if body.state == State::Moving { body.speed } else { -REST_OVERLAP };
             let is_calm = !scratch.is_steering_tick & (body.state != State::Forced) & body.exit.is_none();
-            (
-                body.at,
-                if is_calm {
-                    (body.radius + travel + 2 * body.last_push.taxicab()).min(range)
-                } else {
-                    range
-                },
-            )
+            (body.at, if is_calm { (body.radius + travel + 2 * body.last_push.taxicab()).min(range) } else { range })
         };
         scratch.extents.clear();
         scratch.extents.extend(self.bodies.iter().map(extent));

@@ -116,7 +116,8 @@ impl Arena {
             if trip.building.is_none() {
                 // Between two obstacles, the free point on its own side will do if it is in reach.
                 let points = [to + (from - to).at_most(reach / 2), to].into_iter();
-                trip.to = points.filter_map(|point| terrain.nearest_free(point)).find(|near| near.is_within(reach, to))?;
+                trip.to =
+                    points.filter_map(|point| terrain.nearest_free(point)).find(|near| near.is_within(reach, to))?;
             }
         }
         let way = trip.by_lanes().or_else(|| self.scratch.search.shortest(trip))?;
