@@ -5,9 +5,9 @@ use rand::seq::IteratorRandom;
 use smol_str::format_smolstr;
 
 use super::generator::{Actor, Generator};
+use super::refusals::EventClass;
 use crate::math::Vec2;
-use crate::scenario::Point;
-use crate::scenario::{Action, Name, Verb};
+use crate::scenario::{Action, Name, Point, Verb};
 
 impl Generator<'_> {
     /// Does `verb` to the focus, here and now. A spawn lands on it.
@@ -27,17 +27,18 @@ impl Generator<'_> {
 
     pub fn act_on(&mut self, actor: &Actor, verb: Verb, point: Option<Vec2>) -> Option<()> {
         let (body, point) = (actor.name.clone()?, point.unwrap_or_else(|| self.aim(actor.radius)));
+        let class = EventClass::with_no_point(verb, actor.kind);
         match verb {
             Verb::Spawn => {}
             Verb::Remove => self.remove(body),
-            Verb::Goto | Verb::Steer => self.send(actor, verb, point),
+            Verb::Goto | Verb::Steer => self.send(actor, verb, point)?,
             Verb::Push => {
                 let line = self.space.world().between(actor.at, point);
                 let longest = (16.0 * actor.radius).min(self.space.bounds.size().length() / 2.0);
                 let way = if line == Vec2::ZERO || self.rng.random_bool(0.4) { self.direction() } else { line.unit() };
                 let lands_on_point = line.length() < longest && self.rng.random();
                 let by = if lands_on_point { line } else { way * self.log_uniform(longest / 64.0, longest) };
-                self.add(Action::Push { body, by: self.space.level_vector(by) });
+                self.try_add(Action::Push { body, by: self.space.level_vector(by) }, class)?;
             }
             Verb::Act => {
                 let (action, &[least, most]) = self.space.world().actions.iter().choose(self.rng)?;
@@ -53,20 +54,21 @@ impl Generator<'_> {
                     inner
                 };
                 let value = self.pick(&[least, most, inner, inner, inner, inner, inner, inner])?.min(most);
-                self.add(Action::Act { body, action: action.clone(), value });
+                self.try_add(Action::Act { body, action: action.clone(), value }, class)?;
             }
         }
         Some(())
     }
 
     /// Orders a body to `point`, or steers it that way.
-    fn send(&mut self, actor: &Actor, verb: Verb, point: Vec2) {
-        let (Some(body), world) = (actor.name.clone(), self.space.world()) else { return };
-        let line = self.space.level_vector(world.between(actor.at, point));
-        self.add(match verb {
-            Verb::Goto => Action::Goto { body, to: self.space.goal_point(actor.kind, point.at_height(self.height)) },
-            _ => Action::Steer { body, toward: line },
-        });
+    fn send(&mut self, actor: &Actor, verb: Verb, point: Vec2) -> Option<()> {
+        let (body, space) = (actor.name.clone()?, self.space);
+        if verb == Verb::Goto {
+            let to = space.goal_point(actor.kind, point.at_height(self.height));
+            return self.try_add(Action::Goto { body, to }, self.class_at(verb, actor.kind, point));
+        }
+        let toward = space.level_vector(space.world().between(actor.at, point));
+        self.try_add(Action::Steer { body, toward }, EventClass::with_no_point(verb, actor.kind))
     }
 
     /// Spawns a body, and sends it to `goal` or somewhere, if the world has a way to.
@@ -94,7 +96,10 @@ impl Generator<'_> {
             team,
             is_fixed: space.world().kinds[kind].is_fixed(),
         };
-        self.add(Action::Spawn { kind: facts.name.clone(), team, at, name });
+        self.try_add(
+            Action::Spawn { kind: facts.name.clone(), team, at, name },
+            self.class_at(Verb::Spawn, kind, actor.at),
+        )?;
         let order =
             self.swarm.verbs.iter().copied().filter(|verb| matches!(verb, Verb::Goto | Verb::Steer)).choose(self.rng);
         if let Some(verb) = order.filter(|_| !actor.is_fixed) {

@@ -5,6 +5,7 @@ use std::ops::RangeFrom;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
+use super::refusals::{EventClass, Refusals};
 use super::swarm::SwarmConfig;
 use super::{Rng, SearchSpace, Strategy};
 use crate::frames::Scene;
@@ -31,6 +32,7 @@ pub(super) struct Generator<'a> {
     pub space: &'a SearchSpace,
     pub swarm: &'a SwarmConfig,
     pub rng: &'a mut Rng,
+    pub refusals: &'a mut Refusals,
     /// The whole scenario so far.
     pub events: &'a mut Vec<Event>,
     /// Of the next event.
@@ -60,7 +62,7 @@ impl<'a> Generator<'a> {
     pub fn new(
         space: &'a SearchSpace,
         swarm: &'a SwarmConfig,
-        rng: &'a mut Rng,
+        (rng, refusals): (&'a mut Rng, &'a mut Refusals),
         events: &'a mut Vec<Event>,
         scene: &Scene,
     ) -> Self {
@@ -84,6 +86,7 @@ impl<'a> Generator<'a> {
             space,
             swarm,
             rng,
+            refusals,
             events,
             tick: scene.tick,
             focus: None,
@@ -97,6 +100,29 @@ impl<'a> Generator<'a> {
 
     pub fn add(&mut self, action: Action) {
         self.events.push(Event { tick: self.tick, action });
+    }
+
+    /// Adds `action`, unless the engine has kept refusing its class.
+    pub fn try_add(&mut self, action: Action, class: EventClass) -> Option<()> {
+        if self.is_aimed() && !self.refusals.is_worth_sending(class, self.rng) {
+            return None;
+        }
+        self.refusals.pending.push((self.events.len(), class));
+        self.add(action);
+        Some(())
+    }
+
+    /// The class of an event that puts or sends a body of this kind to `point`.
+    pub fn class_at(&self, verb: Verb, kind: usize, point: Vec2) -> EventClass {
+        let (world_index, radius) = (&self.space.config.world_index, self.radius_of(kind));
+        let room = radius.max(self.space.world().spawn_clearance);
+        let touches =
+            |actor: &Actor| actor.at.distance(point) < actor.radius * world_index.kinds[actor.kind].outer_ratio + room;
+        EventClass {
+            is_at_solid: world_index.terrain(world_index.kinds[kind].layer).distance(point, radius) < radius,
+            is_at_body: verb == Verb::Spawn && self.actors.iter().any(touches),
+            ..EventClass::with_no_point(verb, kind)
+        }
     }
 
     pub fn can_spawn(&self) -> bool {

@@ -40,6 +40,7 @@ impl Tree<'_> {
         let mut played = self.play(runner, &plan)?;
         let (start, last_tick) = (self.vertices[plan.vertex].checker.scene.tick, played.run.last_tick());
         let (new_ticks, restores) = (last_tick.saturating_sub(start), runner.restores.clone());
+        self.refusals.learn(self.events.partition_point(|event| event.tick < last_tick), &played.refused);
         let is_sound = played.first_new_tick.is_none() && !played.run.has_crashed && !played.has_diverged;
         if is_sound {
             if played.run.is_over && self.space.strategy == Strategy::Rrt {

@@ -21,6 +21,7 @@ mod plan;
 mod play;
 mod player;
 mod reach_map;
+mod refusals;
 mod routine;
 mod selector;
 mod space;

@@ -87,7 +87,9 @@ impl Tree<'_> {
             self.vertices[chosen].swarm.clone()
         };
         let scene = &self.vertices[vertex].checker.scene;
-        let mut generator = Generator::new(self.space, &self.swarm, &mut self.rng, &mut self.events, scene);
+        self.refusals.pending.clear();
+        let mut generator =
+            Generator::new(self.space, &self.swarm, (&mut self.rng, &mut self.refusals), &mut self.events, scene);
         let mut rest = generator.log_uniform(generator.span / 2.0, generator.span);
         generator.focus = focus;
         generator.essential = &self.essential;

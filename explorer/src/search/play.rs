@@ -43,6 +43,8 @@ pub(super) struct Played {
     /// The engine did not come back to the state that it was to go on from.
     pub has_diverged: bool,
     pub path: PathRecorder,
+    /// The places of the events that the engine refused.
+    pub refused: Vec<usize>,
     /// When a margin last reached a new low.
     low_tick: Option<u32>,
     /// When a body last came or went with no event.
@@ -136,12 +138,14 @@ impl Tree<'_> {
         played: &mut Played,
     ) -> Result<()> {
         let (space, from, mut lows) = (self.space, request.from, played.run.results.new_lows);
+        let refused_before = played.refused.len();
         played.run.play(runner, &space.config, request, |frame, run| {
             let scene = &run.checker.scene;
             if frame.tick == from {
                 played.has_diverged = space.has_diverged(scene, frame);
                 return if played.has_diverged { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
             }
+            played.refused.extend(&frame.refused);
             space.coverage.mark(scene);
             let focus = plan.focus.and_then(|id| scene.track(id)).filter(|track| !track.is_fixed);
             if let Some(track) = focus.or_else(|| scene.tracks.iter().rfind(|track| !track.is_fixed)) {
@@ -175,6 +179,10 @@ impl Tree<'_> {
             played.triggered_by = track.map(|track| track.id);
             if track.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
+        // The engine counts from the first event after the state that it went on from.
+        let start_tick = runner.restores.last().copied().unwrap_or(0);
+        let skipped = self.events.partition_point(|event| event.tick < start_tick);
+        played.refused[refused_before..].iter_mut().for_each(|place| *place += skipped);
         if played.has_diverged {
             space.record_divergence(runner, &mut played.run);
         }

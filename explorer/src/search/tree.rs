@@ -7,6 +7,7 @@ use rand::SeedableRng;
 use rustc_hash::FxHashSet;
 
 use super::player::Role;
+use super::refusals::Refusals;
 use super::selector::Selector;
 use super::swarm::SwarmConfig;
 use super::{Edge, Rng, SearchSpace, Strategy};
@@ -58,6 +59,7 @@ pub(crate) struct Tree<'a> {
     /// The current edge's.
     pub(super) swarm: Rc<SwarmConfig>,
     pub(super) selector: Selector,
+    pub(super) refusals: Refusals,
     pub(super) vertices: Vec<Vertex>,
     pub(super) held_bodies: usize,
     /// The symptoms that it has met. Edges play on past their repeats, so that one bug does not hide the rest.
@@ -119,6 +121,7 @@ impl<'a> Tree<'a> {
             selector: Selector::new(space, &mut rng),
             rng,
             swarm,
+            refusals: Refusals::default(),
             vertices: vec![root],
             held_bodies: 0,
             symptoms: FxHashSet::default(),

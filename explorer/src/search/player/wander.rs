@@ -7,6 +7,7 @@ use super::state::{Keep, PlayerSearch};
 use crate::math::Vec2;
 use crate::scenario::Verb;
 use crate::search::generator::Generator;
+use crate::search::refusals::Refusals;
 use crate::search::swarm::SwarmConfig;
 
 const TOURNAMENT: usize = 4;
@@ -79,7 +80,9 @@ impl PlayerSearch<'_, '_> {
     fn generate(&mut self) {
         let (swarm, scene) = (SwarmConfig::new(self.space, &mut self.tree.rng, 0.0), &self.cursor.run.checker.scene);
         let (first, focus) = (self.tree.events.len(), self.body().map(|body| body.id));
-        let mut generator = Generator::new(self.space, &swarm, &mut self.tree.rng, &mut self.tree.events, scene);
+        let mut refusals = Refusals::default();
+        let mut generator =
+            Generator::new(self.space, &swarm, (&mut self.tree.rng, &mut refusals), &mut self.tree.events, scene);
         generator.focus = focus;
         let count = generator.rng.random_range(1..=4);
         generator.generate(count);
