@@ -1,6 +1,8 @@
 //! The same orders give the same bits: again, after a snapshot, in any order of storage, in any build.
 
 use proptest::prelude::*;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+use sha2::{Digest, Sha256};
 
 use super::*;
 
@@ -58,8 +60,35 @@ fn a_whole_match_repeats() {
 fn the_hash_is_pinned() {
     assert_eq!(
         hex::encode(mixed_scene().state_hash()),
-        "97215e5d2d1b51c8a32c13d2bfb88781145a26e9e772ff8a7b99bd759822b6e7"
+        "1439bd1be80f1b73f5bb1b1121870932ff8c48651749e5cdf9d9d8ee321c6305"
     );
+}
+
+/// The same for what one scene seldom has: piles, pockets between buildings, banks, corners and knockbacks.
+#[test]
+fn the_hash_is_pinned_in_tight_places() {
+    let mut rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    let (mut all, rules) = (Sha256::new(), Rules::built_in());
+    let (buildings, troops): (Vec<_>, Vec<_>) =
+        rules.kinds().filter(|(_, kind)| !kind.is_tower).partition(|(_, kind)| kind.is_fixed());
+    for centre in
+        [[8400, 15400], [0, 14500], [5100, 0], [-6300, 1200], [0, -1200], [-6500, -10200]].iter().cycle().take(90)
+    {
+        let mut arena = new_arena();
+        let mut draw = |count: usize| rng.next_u32() as usize % count;
+        for kinds in [&buildings, &troops].iter().cycle().take(12) {
+            let [x, y] = centre.map(|axis| axis + draw(7000) as i32 - 3500);
+            let (kind, team) = (kinds[draw(kinds.len())].0, Team::BOTH[draw(2)]);
+            let last = (0..=draw(5)).filter_map(|_| arena.spawn(kind, team, Point::new(x, y)).ok()).last();
+            if let Some(id) = last.filter(|_| draw(3) == 0) {
+                arena.push(id, Point::new(centre[0], centre[1]) - Point::new(x, y)).ok();
+            }
+            play(&mut arena, draw(20) as u32);
+        }
+        play(&mut arena, 150);
+        all.update(arena.state_hash());
+    }
+    assert_eq!(hex::encode(all.finalize()), "a4a82a2c19d163614fab1cd0751c61e46f16b831b2345010f102d356a069ad38");
 }
 
 proptest! {
