@@ -113,15 +113,18 @@ impl Arena {
         let (scratch, rules) = (&mut self.scratch, &*self.rules);
         scratch.solver.clear();
         scratch.mover_places.resize(self.bodies.len(), None);
-        for pair in &scratch.near_pairs {
-            let mut discs = [0; 2];
-            for (disc, index) in discs.iter_mut().zip(*pair) {
-                let place = &mut scratch.mover_places[index as usize];
-                *disc = place.unwrap_or(scratch.movers.len() as u32);
-                if place.replace(*disc).is_none() {
-                    scratch.movers.push(Mover::new(index, &self.bodies[index as usize], rules));
-                }
+        for &index in scratch.near_pairs.as_flattened() {
+            scratch.mover_places[index as usize] = Some(0);
+        }
+        // In the order of storage, since a large pool of bodies is slow to read at random.
+        for ((index, body), place) in (0..).zip(&self.bodies).zip(&mut scratch.mover_places) {
+            if let Some(place) = place {
+                *place = scratch.movers.len() as u32;
+                scratch.movers.push(Mover::new(index, body, rules));
             }
+        }
+        for pair in &scratch.near_pairs {
+            let discs = pair.map(|index| scratch.mover_places[index as usize].unwrap_or_default());
             let Ok([a, b]) = scratch.movers.get_disjoint_mut(discs.map(|place| place as usize)) else { continue };
             let line = scratch.extents[pair[0] as usize].0 - scratch.extents[pair[1] as usize].0;
             let (normal, distance) = match line.polar() {
