@@ -175,7 +175,7 @@ impl Arena {
 impl Body {
     /// Counts down a windup or backswing that nothing has disturbed, and says whether that is all there is to do.
     #[inline]
-    pub(super) fn rests(&mut self) -> bool {
+    pub(super) fn count_down_at_rest(&mut self) -> bool {
         let is_still = (self.state == State::Holding) & (self.last_push.x | self.last_push.y | self.knock_ticks == 0);
         match &mut self.phase {
             _ if !is_still | self.must_look | self.exit.is_some() => return false,

@@ -140,7 +140,7 @@ impl Arena {
         self.scratch.is_steering_tick = self.tick % self.rules.tuning.steer_ticks == 0;
         for index in 0..self.bodies.len() {
             let body = &mut self.bodies[index];
-            if body.state != State::Ghost && (self.scratch.is_steering_tick || !body.rests()) {
+            if body.state != State::Ghost && (self.scratch.is_steering_tick || !body.count_down_at_rest()) {
                 if self.scratch.is_steering_tick || body.must_look {
                     self.target(index);
                 }

@@ -180,10 +180,12 @@ impl Body {
             (self.knock, self.knock_ticks) = (Vector::ZERO, 0);
         }
         self.plan.slack = (self.plan.slack - push.taxicab()).max(0);
-        self.clearance -= if self.layer == Layer::Air { 0 } else { whole.taxicab() };
         if self.layer == Layer::Air {
             self.at = rules.layout.bounds.nearest(self.at + whole);
-        } else if self.clearance >= 0 && rules.layout.is_open(self.at, self.radius + 1) {
+            return;
+        }
+        self.clearance -= whole.taxicab();
+        if self.clearance >= 0 && rules.layout.is_open(self.at, self.radius + 1) {
             self.at = self.at + whole;
         } else {
             self.slide(step, whole, rules, ground, faults);

@@ -16,26 +16,6 @@ enum Place {
     FromTheLast(Point),
 }
 
-impl Place {
-    fn after(self, last: Point, world: &World) -> Point {
-        let (jostle::Rect { low, high, .. }, grain) = (world.bounds, grain(world));
-        let at = match self {
-            Self::At(at) => at,
-            Self::FromTheLast(offset) => last + offset,
-        };
-        Point::new(snap(at.x, grain).clamp(low.x, high.x), snap(at.y, grain).clamp(low.y, high.y))
-    }
-}
-
-/// The built-in worlds take whole numbers.
-fn grain(world: &World) -> f64 {
-    world.grain.unwrap_or(1.0)
-}
-
-fn snap(value: f64, grain: f64) -> f64 {
-    (value / grain).round() * grain
-}
-
 /// The delay, the verb, a kind or a body, a team or a value, a place and a vector.
 type Step = (u32, Verb, Index, Index, Place, Point);
 
@@ -43,9 +23,8 @@ fn steps(world: &World) -> impl Strategy<Value = (Vec<Step>, u32)> + use<> {
     let (bounds, radius) = (world.bounds, world.kinds.values().map(|kind| kind.radius).fold(f64::MAX, f64::min));
     let anywhere = (bounds.low.x..=bounds.high.x, bounds.low.y..=bounds.high.y);
     let round = move |value: f64| (value / radius).trunc() * radius;
-    let grain = grain(world);
     let within = |reach: f64| {
-        let part = prop_oneof![3 => (-reach..reach).prop_map(move |value| snap(value, grain)), 1 => Just(0.0)];
+        let part = prop_oneof![3 => (-reach..reach).prop_map(f64::round), 1 => Just(0.0)];
         (part.clone(), part).prop_map(|(x, y)| Point::new(x, y))
     };
     let place = prop_oneof![
@@ -82,9 +61,15 @@ fn scenario(world: &World, standing: &[Name], (steps, rest): (Vec<Step>, u32)) -
                     value: least + choice.index((most - least) as usize + 1) as f64,
                 }
             }
-            (Verb::Goto, Some(body)) => Action::Goto { body, to: place.after(last, world) },
             _ => {
-                last = place.after(last, world);
+                let (at, jostle::Rect { low, high }) = (
+                    match place {
+                        Place::At(at) => at,
+                        Place::FromTheLast(offset) => last + offset,
+                    },
+                    world.bounds,
+                );
+                last = Point::new(at.x.round().clamp(low.x, high.x), at.y.round().clamp(low.y, high.y));
                 bodies.push(format!("b{}", bodies.len()).into());
                 let (kind, team) = ((*subject.get(&kinds)).clone(), choice.index(world.teams as usize) as u32);
                 Action::Spawn { kind, team, at: last, name: bodies.last().cloned() }

@@ -166,7 +166,6 @@ fn a_queue_or_a_goal_out_of_reach_is_not_stuck() {
     assert!(judge(no_pathfinder, behind_the_wall).violations.is_empty());
 }
 
-/// Walking away wastes twice the distance, of which a tenth is forgiven: the limit is at 264.
 #[test]
 fn a_queue_at_a_gap_that_only_a_centre_fits_is_not_stuck() {
     let at_the_edge = |blocker| {
@@ -201,6 +200,7 @@ fn a_body_is_right_to_make_room_for_ghosts_that_turn_solid_in_it() {
     assert_eq!(broken(jostled(250.0)), ["jitter"]);
 }
 
+/// Walking away wastes twice the distance, of which a tenth is forgiven: the limit is at 264.
 #[test]
 fn detour() {
     assert_limit("detour", [13, 15], |steps| {
