@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::examine::{Examiner, Reduced};
 use crate::checks::{Invariant, Violation};
@@ -18,6 +18,8 @@ use crate::store::{Arrival, Finding, FindingSet, Journal, Recording, Reports, St
 
 /// Once a run has failed, failures that fit no finding get this many ticks for each tick of the search.
 const UNFIT_SHARE: f64 = 1.0;
+/// This many of each symptom are examined whatever they cost, so that a short search can tell two bugs apart.
+const MIN_UNFIT: u32 = 3;
 /// Failures that seem to fit one may still be another bug, or a smaller example. They get this share at first. It has
 /// halved after the number of samples below, and falls on, so that one job can keep up with all the others.
 const SAMPLE_SHARE: f64 = 0.25;
@@ -36,7 +38,8 @@ pub(super) struct Triage {
     live: Vec<Live>,
     /// Explanations that hold for this run in place of the stored ones, by id.
     reworked: FxHashMap<String, Option<Explanation>>,
-    examined_symptoms: FxHashSet<Name>,
+    /// How many failures that fitted no finding have been examined, by symptom.
+    examined: FxHashMap<Name, u32>,
     /// How often each has been seen to fit.
     signatures: FxHashMap<Signature, u64>,
     /// Those that turned out to be a sign of another finding, such as of a bad snapshot, with its id.
@@ -85,7 +88,7 @@ impl Triage {
             reports: reports.clone(),
             live: Vec::new(),
             reworked: FxHashMap::default(),
-            examined_symptoms: FxHashSet::default(),
+            examined: FxHashMap::default(),
             signatures: FxHashMap::default(),
             indirect: FxHashMap::default(),
             spent_ticks: 0,
@@ -168,7 +171,7 @@ impl Triage {
                 {
                     self.indirect.insert(signature.clone(), finding.id.clone());
                 }
-                self.examined_symptoms.insert(signature.0);
+                *self.examined.entry(signature.0).or_default() += 1;
                 disposition
             }
         };
@@ -203,11 +206,13 @@ impl Triage {
 
     /// While a run would pass, no failure that fits no finding may be passed over.
     fn has_time_for(&self, symptom: &Name, allowance: Allowance) -> bool {
-        let is_essential =
-            !self.examined_symptoms.contains(symptom) || self.live.iter().all(|live| !live.finding.status.is_open());
+        let examined = self.examined.get(symptom).copied().unwrap_or(0);
+        let is_essential = examined == 0 || self.live.iter().all(|live| !live.finding.status.is_open());
         match allowance {
             Allowance::ShareOf(ticks) => {
-                is_essential || (self.spent_ticks - self.sample_ticks) as f64 <= UNFIT_SHARE * ticks as f64
+                is_essential
+                    || examined < MIN_UNFIT
+                    || (self.spent_ticks - self.sample_ticks) as f64 <= UNFIT_SHARE * ticks as f64
             }
             Allowance::Essential => is_essential,
             Allowance::Unlimited => true,
