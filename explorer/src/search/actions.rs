@@ -5,6 +5,7 @@ use rand::seq::IteratorRandom;
 use smol_str::format_smolstr;
 
 use super::generator::{Actor, Generator};
+use super::layout::Member;
 use super::refusals::EventClass;
 use crate::math::Vec2;
 use crate::scenario::{Action, Name, Point, Verb};
@@ -15,7 +16,8 @@ impl Generator<'_> {
         let actor = self.actors.iter().find(|actor| actor.id == self.focus)?.clone();
         let (kind, team) = (self.often_fixed_kind()?, self.team());
         self.height = actor.height;
-        if verb == Verb::Spawn { self.spawn(kind, team, actor.at, None) } else { self.act_on(&actor, verb, None) }
+        let member = Member { kind, team, at: actor.at, goal: None };
+        if verb == Verb::Spawn { self.spawn(member).map(drop) } else { self.act_on(&actor, verb, None) }
     }
 
     pub fn remove(&mut self, body: Name) {
@@ -61,7 +63,7 @@ impl Generator<'_> {
     }
 
     /// Orders a body to `point`, or steers it that way.
-    fn send(&mut self, actor: &Actor, verb: Verb, point: Vec2) -> Option<()> {
+    pub fn send(&mut self, actor: &Actor, verb: Verb, point: Vec2) -> Option<()> {
         let (body, space) = (actor.name.clone()?, self.space);
         if verb == Verb::Goto {
             let to = space.goal_point(actor.kind, point.at_height(self.height));
@@ -71,8 +73,13 @@ impl Generator<'_> {
         self.try_add(Action::Steer { body, toward }, EventClass::with_no_point(verb, actor.kind))
     }
 
-    /// Spawns a body, and sends it to `goal` or somewhere, if the world has a way to.
-    pub fn spawn(&mut self, kind: usize, team: u32, wanted: Vec2, goal: Option<Vec2>) -> Option<()> {
+    /// A verb that sends a body somewhere, if the swarm has one.
+    pub fn order(&mut self) -> Option<Verb> {
+        self.swarm.verbs.iter().copied().filter(|verb| matches!(verb, Verb::Goto | Verb::Steer)).choose(self.rng)
+    }
+
+    /// Spawns a body, and sends it to its goal or somewhere, if the world has a way to.
+    pub fn spawn(&mut self, Member { kind, team, at: wanted, goal }: Member) -> Option<Actor> {
         let (space, clearance) = (self.space, self.space.world().spawn_clearance);
         let is_clear = |at: &Point| {
             let feet = space.config.world_index.feet_at(kind, *at);
@@ -100,13 +107,11 @@ impl Generator<'_> {
             Action::Spawn { kind: facts.name.clone(), team, at, name },
             self.class_at(Verb::Spawn, kind, actor.at),
         )?;
-        let order =
-            self.swarm.verbs.iter().copied().filter(|verb| matches!(verb, Verb::Goto | Verb::Steer)).choose(self.rng);
-        if let Some(verb) = order.filter(|_| !actor.is_fixed) {
+        if let Some(verb) = self.order().filter(|_| !actor.is_fixed) {
             let goal = goal.unwrap_or_else(|| self.aim(actor.radius));
             self.send(&actor, verb, goal);
         }
-        self.actors.push(actor);
-        Some(())
+        self.actors.push(actor.clone());
+        Some(actor)
     }
 }

@@ -4,7 +4,6 @@ use rand::RngExt;
 
 use super::choices::{Anchor, Offset};
 use super::generator::Generator;
-use crate::engine::Mirror;
 use crate::math::Vec2;
 
 const BORDER_TRIES: u32 = 16;
@@ -14,6 +13,14 @@ impl Generator<'_> {
     pub fn aim(&mut self, radius: f64) -> Vec2 {
         let anchor = self.pick(&self.swarm.anchors).unwrap_or(Anchor::Anywhere);
         let point = self.anchor(anchor).unwrap_or_else(|| self.landmark());
+        let point = match self.swarm.focus_area.filter(|area| !area.bounds.contains(point)) {
+            Some(area) if anchor == Anchor::Landmark => self.aimed_at(area.centre),
+            Some(area) => {
+                self.height = area.centre.z;
+                area.bounds.across(self.rng.random(), self.rng.random())
+            }
+            None => point,
+        };
         let offset = self.pick(&self.swarm.offsets).unwrap_or(Offset::None);
         let point = point + self.offset(offset, radius);
         self.space.snapped_into(self.space.bounds, self.swarm.lattice.map_or(point, |pitch| point.snapped(pitch)))
@@ -65,11 +72,10 @@ impl Generator<'_> {
     }
 
     fn anchor(&mut self, anchor: Anchor) -> Option<Vec2> {
-        let bounds = self.space.bounds;
         Some(match anchor {
             Anchor::Anywhere => self.anywhere(),
             Anchor::Landmark => self.landmark(),
-            Anchor::Corner => self.pick(&bounds.corners())?,
+            Anchor::Corner => self.pick(&self.space.bounds.corners())?,
             Anchor::Outline => self.outline().0,
             Anchor::Body => self.actor(|_| true)?.at,
             Anchor::Path => {
@@ -77,7 +83,6 @@ impl Generator<'_> {
                 body.at + (body.goal? - body.at) * self.rng.random::<f64>().powi(3)
             }
             Anchor::Used => self.used_point()?,
-            Anchor::Mirrored => self.pick(&[Mirror::FlipY, Mirror::Rotate])?.place(bounds, self.body_or_landmark()),
             Anchor::InLine => {
                 let (level, free) = (self.body_or_landmark(), self.anywhere());
                 if self.rng.random() { Vec2::new(level.x, free.y) } else { Vec2::new(free.x, level.y) }

@@ -14,8 +14,6 @@ pub(super) enum Anchor {
     Path,
     /// A point of an earlier event.
     Used,
-    /// The mirror image of a body.
-    Mirrored,
     /// Level with a body or landmark on one axis.
     InLine,
     /// Just beyond a body or a landmark, as seen from a mobile body's goal, or from that body if it has none.
@@ -34,7 +32,7 @@ pub(super) enum Offset {
 }
 
 impl Anchor {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 9] = [
         Self::Anywhere,
         Self::Corner,
         Self::Landmark,
@@ -42,7 +40,6 @@ impl Anchor {
         Self::Body,
         Self::Path,
         Self::Used,
-        Self::Mirrored,
         Self::InLine,
         Self::Behind,
     ];
@@ -52,14 +49,16 @@ impl Offset {
     pub const ALL: [Self; 6] = [Self::None, Self::None, Self::Epsilon, Self::Radii, Self::Near, Self::Far];
 }
 
-/// How a group of bodies is spawned.
+/// How a group of bodies stands, and where each is sent.
 #[derive(Clone, Copy)]
 pub(super) enum Layout {
     Single,
+    /// On one point, or as close as the world allows.
     Pile,
+    /// In one row or several.
+    Grid,
     Scatter,
-    Line,
-    /// Each heads for the far side.
+    /// All head for the middle, or each for the far side.
     Ring,
     /// Two groups, each the other's image through a point.
     Opposed,
@@ -67,41 +66,21 @@ pub(super) enum Layout {
     Gate,
     /// A body and its enemy, each the other's image in a middle line of the world.
     Twins,
-    /// From several sides, to arrive on one point at one time.
-    Converging,
     /// One body against a wall, and another that presses on it from the open side.
     Pinch,
-    /// An enemy near a body, to draw it.
-    NearbyEnemy,
 }
 
 impl Layout {
-    pub const ALL: [Self; 11] = [
-        Self::Twins,
-        Self::Converging,
-        Self::Pinch,
+    pub const OF_CROWDS: [Self; 5] = [Self::Pile, Self::Grid, Self::Scatter, Self::Ring, Self::Opposed];
+    pub const ALL: [Self; 9] = [
         Self::Single,
         Self::Pile,
+        Self::Grid,
         Self::Scatter,
-        Self::Line,
         Self::Ring,
         Self::Opposed,
         Self::Gate,
-        Self::NearbyEnemy,
+        Self::Twins,
+        Self::Pinch,
     ];
-}
-
-/// A fixed sequence of events.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Routine {
-    /// Takes out some of the bodies of frame 0, which changes what the others make for.
-    RemoveInitialBodies,
-    /// Many bodies come and go, as over a long game.
-    Churn,
-    /// A body turns and turns again, quickly, and then acts.
-    Manoeuvre,
-}
-
-impl Routine {
-    pub const ALL: [Self; 3] = [Self::RemoveInitialBodies, Self::Churn, Self::Manoeuvre];
 }

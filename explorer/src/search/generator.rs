@@ -1,4 +1,4 @@
-//! The state in which one edge's events are written. `aim`, `actions`, `layout`, `routine` and `moves` each build on the last.
+//! The state in which one edge's events are written. `aim`, `actions`, `layout` and `moves` each build on the last.
 
 use std::ops::RangeFrom;
 
@@ -26,6 +26,12 @@ pub(super) struct Actor {
     pub radius: f64,
     pub team: u32,
     pub is_fixed: bool,
+}
+
+impl Actor {
+    pub fn can_be_sent(&self) -> bool {
+        self.name.is_some() && !self.is_fixed
+    }
 }
 
 pub(super) struct Generator<'a> {
@@ -110,19 +116,6 @@ impl<'a> Generator<'a> {
         self.refusals.pending.push((self.events.len(), class));
         self.add(action);
         Some(())
-    }
-
-    /// The class of an event that puts or sends a body of this kind to `point`.
-    pub fn class_at(&self, verb: Verb, kind: usize, point: Vec2) -> EventClass {
-        let (world_index, radius) = (&self.space.config.world_index, self.radius_of(kind));
-        let room = radius.max(self.space.world().spawn_clearance);
-        let touches =
-            |actor: &Actor| actor.at.distance(point) < actor.radius * world_index.kinds[actor.kind].outer_ratio + room;
-        EventClass {
-            is_at_solid: world_index.terrain(world_index.kinds[kind].layer).distance(point, radius) < radius,
-            is_at_body: verb == Verb::Spawn && self.actors.iter().any(touches),
-            ..EventClass::with_no_point(verb, kind)
-        }
     }
 
     pub fn can_spawn(&self) -> bool {

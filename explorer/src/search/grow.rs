@@ -84,6 +84,7 @@ impl Tree<'_> {
         if can_go_on && self.held_bodies < MAX_HELD_BODIES && self.space.strategy == Strategy::Rrt {
             self.held_bodies += scene.tracks.len() + 4;
             self.selector.note(self.space, self.vertices.len(), scene, triggered_by);
+            self.selector.note_cost(self.space, new_ticks);
             self.selector.note_margins(self.vertices.len(), self.events.len(), &run.results);
             let (edge, swarm) = (Some(self.stats.edges.len() - 1), self.swarm.clone());
             self.vertices.push(Vertex { edge, parent: plan.vertex, checker: run.checker, swarm, has_waited: false });

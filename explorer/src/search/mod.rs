@@ -22,7 +22,6 @@ mod play;
 mod player;
 mod reach_map;
 mod refusals;
-mod routine;
 mod selector;
 mod space;
 mod strategy;

@@ -87,6 +87,12 @@ impl Tree<'_> {
             self.vertices[chosen].swarm.clone()
         };
         let scene = &self.vertices[vertex].checker.scene;
+        let body = focus.and_then(|id| scene.track(id)).or(scene.tracks.iter().rfind(|track| !track.is_fixed));
+        if let Some(body) = body.filter(|_| self.space.must_travel && chosen > 0 && matches!(intent, Intent::Generate))
+            && self.rng.random_bool(0.75)
+        {
+            self.swarm = Rc::new(self.swarm.near(body.feet(&self.space.config.world_index), self.space, &mut self.rng));
+        }
         self.refusals.pending.clear();
         let mut generator =
             Generator::new(self.space, &self.swarm, (&mut self.rng, &mut self.refusals), &mut self.events, scene);
@@ -101,8 +107,10 @@ impl Tree<'_> {
             }
             Intent::Generate => {
                 let most = f64::from(self.swarm.max_moves);
-                let count = generator.log_uniform(most / 6.0, most) as usize;
+                let count = generator.log_uniform(most / 6.0, most).max(1.0) as usize;
                 generator.generate(count);
+                // What took long to set up is worth watching for a while.
+                rest = rest.max(f64::from(generator.tick - scene.tick) / 4.0);
             }
             Intent::HeadFor(point) => {
                 generator.head_for(point);
@@ -114,7 +122,10 @@ impl Tree<'_> {
                 rest = f64::from(self.vertices[chosen].checker.scene.tick - scene.tick) + rest / 4.0;
             }
         }
-        let has_trigger = matches!(intent, Intent::Generate) && generator.is_aimed() && self.rng.random_bool(0.3);
+        // In a crowd some body sets off any trigger at once.
+        let trigger_chance = if self.swarm.is_crowd { 0.05 } else { 0.35 };
+        let has_trigger =
+            matches!(intent, Intent::Generate) && generator.is_aimed() && self.rng.random_bool(trigger_chance);
         let last_event = self.events.last().map_or(0, |event| event.tick);
         let from = if let Intent::Mutate = intent { scene.tick } else { last_event.max(scene.tick) };
         let ticks =

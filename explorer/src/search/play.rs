@@ -20,6 +20,10 @@ use crate::scenario::{Action, Event, Verb};
 const ACROSS_RUNS_SHARE: f64 = 0.1;
 /// Bugs in breaking ties show where the engine itself adds or removes a body, so such edges are compared this many times as often.
 const TURNOVER_SHARES: f64 = 8.0;
+/// Among more bodies than this, some body nearly always comes or goes.
+const MAX_TURNOVER_BODIES: usize = 8;
+/// What is left, after each edge, of the extra comparisons that the first trees make.
+const BOOST_DECAY: f64 = 0.96;
 /// The share of comparisons that are of every frame, since some differences are gone by the last.
 const THOROUGH_SHARE: f64 = 0.1;
 /// After its last event, an edge waits for ghosts and knockbacks to end for as long as a body takes to go this many radii.
@@ -125,7 +129,7 @@ impl Tree<'_> {
             }
             // Where each part starts from frame 0, doubling bounds that waste.
             played.ticks += if is_live { more } else { more.max(ticks) };
-            more *= if is_settling { 1 } else { 2 };
+            more += if is_settling { 0 } else { more.div_ceil(3) };
         }
     }
 
@@ -198,9 +202,12 @@ impl Tree<'_> {
         restores: &[u32],
     ) -> Result<()> {
         let (config, runs) = (&self.space.config, self.space.config.quick_comparisons().count() + 1);
-        let share = ACROSS_RUNS_SHARE * played.turnover_tick.map_or(self.comparison_boost, |_| TURNOVER_SHARES);
+        let has_turnover =
+            played.turnover_tick.is_some() && played.run.checker.scene.mobile_count <= MAX_TURNOVER_BODIES;
+        let share = ACROSS_RUNS_SHARE * if has_turnover { TURNOVER_SHARES } else { self.comparison_boost };
         let cost = runs as f64 * f64::from(played.run.last_tick().max(1));
         self.compare_rearranged(runner, played, new_ticks)?;
+        self.comparison_boost = 1.0 + (self.comparison_boost - 1.0) * BOOST_DECAY;
         if runs == 1 || self.rng.random::<f64>() >= share * f64::from(new_ticks) / cost {
             return Ok(());
         }

@@ -18,6 +18,9 @@ use crate::scenario::{Name, Verb};
 /// For each verb and sort of change.
 const MAX_PROBES: u32 = 4;
 const MAX_QUEUED: usize = 64;
+/// A vertex earns one more edge for each time that a body could go this many radii on the way to it.
+const RADII_A_REUSE: u32 = 30;
+const MAX_REUSES: u32 = 6;
 const TOURNAMENT: usize = 6;
 /// How often the way to a margin's lowest point is varied, unless that gives a lower one.
 const MAX_VARIATIONS: u32 = 48;
@@ -77,10 +80,8 @@ pub(super) struct Selector {
 
 impl Selector {
     pub fn new(space: &SearchSpace, rng: &mut Rng) -> Self {
-        let mut weights = [48, 1, 4, 2].map(|weight| weight << rng.random_range(0..2));
-        if !space.world().spawn_areas.is_empty() {
-            weights = [2, 8 * weights[1], weights[2], weights[3]];
-        }
+        let weights = if space.must_travel { [16, 4, 4, 2] } else { [96, 1, 4, 2] };
+        let mut weights = weights.map(|weight| weight << rng.random_range(0..2));
         let world = space.world();
         if world.resumes && !world.snapshots {
             // Every vertex but the root and the last costs a replay from frame 0.
@@ -162,6 +163,12 @@ impl Selector {
             }
         }
         self.queue.drain(..self.queue.len().saturating_sub(MAX_QUEUED));
+    }
+
+    /// Where bodies must travel, the last vertex gets more edges at once, the more ticks its own took.
+    pub fn note_cost(&mut self, space: &SearchSpace, ticks: u32) {
+        let count = (ticks / (RADII_A_REUSE * space.radius_ticks)).min(MAX_REUSES);
+        self.queue.extend(self.last.filter(|_| space.must_travel).iter().cycle().take(count as usize));
     }
 
     /// Takes note of the engine's own margins on the way to a vertex, which took this many events.

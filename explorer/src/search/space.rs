@@ -49,6 +49,8 @@ pub(crate) struct SearchSpace {
     /// In a flat world.
     pub solids: Vec<Outline>,
     pub(super) spawn_areas: Vec<SpawnArea>,
+    /// Bodies cannot be spawned wherever they are wanted.
+    pub(super) must_travel: bool,
     /// The radius and speed of a middling mobile kind.
     pub radius: f64,
     pub(super) speed: f64,
@@ -91,6 +93,7 @@ impl SearchSpace {
         let mut space = Self {
             ground_marks: None,
             player: None,
+            must_travel,
             playthroughs: Vec::new(),
             kept_routes: Vec::new(),
             axes,
@@ -182,13 +185,17 @@ impl SearchSpace {
         self.spawn_points(kind, team, wanted).next()
     }
 
-    /// The same and those a little further off, the nearest first.
+    pub(super) fn nearest_spawn_area(&self, team: u32, wanted: Vec3) -> Option<Rect> {
+        let point = self.axes.to_engine(wanted);
+        let distance = |area: &Rect| area.nearest(point).distance(point);
+        let areas = self.spawn_areas.iter().filter(|area| area.team.is_none_or(|own| own == team));
+        areas.map(|area| area.rect).min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
+
+    /// Places for a spawn at `wanted` and further off, the nearest first.
     pub(super) fn spawn_points(&self, kind: usize, team: u32, wanted: Vec3) -> impl Iterator<Item = Point> {
         let (world_index, point) = (&self.config.world_index, self.axes.to_engine(wanted));
-        let distance = move |area: &Rect| area.nearest(point).distance(point);
-        let areas =
-            self.spawn_areas.iter().filter(|area| area.team.is_none_or(|own| own == team)).map(|area| area.rect);
-        let area = areas.min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let area = self.nearest_spawn_area(team, wanted);
         let (info, clearance) = (&world_index.kinds[kind], self.world().spawn_clearance);
         let clear = (info.has_shape || clearance > 0.0)
             .then(|| clearance.max(info.radius * info.outer_ratio) + 2.0 * self.grain);

@@ -6,13 +6,19 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::choices::{Anchor, Layout, Offset, Routine};
+use super::choices::{Anchor, Layout, Offset};
 use super::{Rng, SearchSpace};
+use crate::engine::World;
+use crate::math::{Aabb2, Vec2, Vec3};
 use crate::scenario::Verb;
 
-/// The most bodies that a branch may have at once.
-const CROWDS: [usize; 8] = [2, 3, 4, 6, 8, 16, 32, 64];
+/// A focus area reaches from one radius to this many each way.
+const MAX_FOCUS_RADII: f64 = 10.0;
+/// The most bodies that a branch may have at once, and the same for one that makes a crowd.
+const GROUPS: [usize; 6] = [2, 3, 4, 6, 8, 16];
+const CROWDS: [usize; 6] = [12, 16, 24, 32, 48, 64];
 
+#[derive(Clone)]
 pub(super) struct SwarmConfig {
     pub kinds: Vec<usize>,
     pub verbs: Vec<Verb>,
@@ -21,7 +27,15 @@ pub(super) struct SwarmConfig {
     pub offsets: Vec<Offset>,
     /// The one team of every spawn, in a branch where nobody fights.
     pub team: Option<u32>,
-    pub routines: Vec<Routine>,
+    pub focus_area: Option<FocusArea>,
+    /// It starts by removing about half of the bodies of frame 0, which changes what the others make for.
+    pub clears: bool,
+    /// Some of its moves are bursts.
+    pub bursts: bool,
+    /// One layout takes most of the bodies that it allows.
+    pub is_crowd: bool,
+    /// Bodies walk to the places of a layout.
+    pub travels: bool,
     /// Every point is a multiple of this, in a branch that looks for the borders of an engine's cells.
     pub lattice: Option<f64>,
     pub max_bodies: usize,
@@ -34,11 +48,36 @@ pub(super) struct SwarmConfig {
     pub horizon_ticks: u32,
 }
 
+/// A small part of the world that all of a branch's points are in or near, so that its bodies meet.
+#[derive(Clone, Copy)]
+pub(super) struct FocusArea {
+    pub centre: Vec3,
+    pub bounds: Aabb2,
+}
+
+impl FocusArea {
+    fn new(space: &SearchSpace, rng: &mut Rng) -> Self {
+        let landmark = space.landmarks.choose(rng).filter(|_| !space.axes.has_height() && rng.random_bool(0.8));
+        let centre = landmark.map_or_else(|| space.spread(rng.random(), rng.random()), |at| at.at_height(0.0));
+        Self::around(centre, space, rng)
+    }
+
+    fn around(centre: Vec3, space: &SearchSpace, rng: &mut Rng) -> Self {
+        let near =
+            Aabb2::new(Vec2::of(centre), Vec2::of(centre)).grown(space.radius * MAX_FOCUS_RADII.powf(rng.random()));
+        Self { centre, bounds: Aabb2::new(space.bounds.nearest(near.low), space.bounds.nearest(near.high)) }
+    }
+}
+
 /// A random part of `all`, not empty unless that is.
 fn some_of<T: Copy>(rng: &mut Rng, all: &[T]) -> Vec<T> {
     let share = *[0.0, 0.25, 0.5, 0.5, 1.0].choose(rng).unwrap_or(&1.0);
     let certain = all.choose(rng).copied();
     all.iter().copied().filter(|_| rng.random_bool(share)).chain(certain).collect()
+}
+
+fn all_verbs(world: &World) -> Vec<Verb> {
+    world.events.iter().copied().filter(|&verb| verb != Verb::Act || !world.actions.is_empty()).collect()
 }
 
 /// A round length from half a radius to sixteen, or an even part of the world's.
@@ -52,13 +91,18 @@ fn lattice(space: &SearchSpace, rng: &mut Rng) -> f64 {
 }
 
 impl SwarmConfig {
-    /// Some are narrow, and the rest broad. Large crowds keep meeting the common bugs, so the higher `failing`, the share
-    /// of the edges that fail, the more often it allows only two or three bodies.
+    /// Some make a crowd, some are narrow, and the rest broad. Crowds keep meeting the common bugs, so the higher
+    /// `failing`, the share of the edges that fail, the more often it allows only two or three bodies.
     pub fn new(space: &SearchSpace, rng: &mut Rng, failing: f64) -> Self {
         let narrow = Self::narrow(space, rng);
         if rng.random_bool((2.0 * failing).min(0.75)) {
             return Self { max_bodies: narrow.max_bodies.min(rng.random_range(2..=3)), ..narrow };
-        } else if rng.random_bool(0.4) {
+        } else if rng.random_bool(0.13) {
+            let count = *CROWDS.choose_weighted(rng, |&count| 1.0 / count as f64).unwrap_or(&16);
+            let max_bodies = count.min(space.world().crowd_limit.unwrap_or(count)).max(1);
+            let (layouts, bursts) = (some_of(rng, &Layout::OF_CROWDS), narrow.bursts && space.must_travel);
+            return Self { max_bodies, layouts, bursts, max_moves: 4, is_crowd: true, ..narrow };
+        } else if rng.random_bool(0.38) {
             return narrow;
         }
         // Single bodies of every kind in one run share the cost of its ticks, and meet in ways that nobody planned.
@@ -69,18 +113,22 @@ impl SwarmConfig {
             kinds: all.kinds.iter().chain(fixed).copied().collect(),
             verbs: all.verbs,
             layouts: [Layout::Single; 16].into_iter().chain(narrow.layouts).collect(),
-            anchors: [Anchor::Anywhere; 4]
-                .into_iter()
-                .chain([Anchor::Body, Anchor::Used, Anchor::Used])
-                .chain(Anchor::ALL)
-                .collect(),
+            anchors: [&[Anchor::Anywhere; 4][..], &[Anchor::Body, Anchor::Used, Anchor::Used], &Anchor::ALL].concat(),
             offsets: [Offset::None; 3].into_iter().chain(Offset::ALL).collect(),
-            routines: if rng.random_bool(0.25) { narrow.routines } else { vec![Routine::RemoveInitialBodies] },
+            clears: space.world().takes(Verb::Remove) && rng.random_bool(0.6),
+            bursts: narrow.bursts && rng.random_bool(0.3),
             max_bodies: all.max_bodies.min(narrow.max_bodies + 2).min(16),
             max_moves,
             pause_chance: 3.0 / f64::from(max_moves.min(12)),
             ..narrow
         }
+    }
+
+    /// For more events near a body that was costly to bring to `at`. New bodies would have to make that journey again.
+    pub fn near(&self, at: Vec3, space: &SearchSpace, rng: &mut Rng) -> Self {
+        let mut swarm = Self { focus_area: Some(FocusArea::around(at, space, rng)), ..self.clone() };
+        swarm.verbs.retain(|&verb| verb != Verb::Spawn || !self.verbs.contains(&Verb::Goto));
+        swarm
     }
 
     fn narrow(space: &SearchSpace, rng: &mut Rng) -> Self {
@@ -92,10 +140,10 @@ impl SwarmConfig {
             kinds.extend(fixed.iter().cycle().take(count));
         }
         let moves_bodies = |verb| matches!(verb, Verb::Spawn | Verb::Goto | Verb::Steer);
-        let verbs = world.events.iter().copied().filter(|&verb| verb != Verb::Act || !world.actions.is_empty());
-        let verbs = verbs.filter(|&verb| rng.random_bool(if moves_bodies(verb) { 0.9 } else { 0.5 })).collect();
+        let mut verbs = all_verbs(world);
+        verbs.retain(|&verb| rng.random_bool(if moves_bodies(verb) { 0.9 } else { 0.5 }));
         // A tick costs more with more bodies, and most bugs need few.
-        let weight = |&count: &usize| (count as f64 + 4.0).powf(-1.5);
+        let weight = |&count: &usize| 1.0 / (count as f64 + 4.0);
         let crowd = world.crowd_limit.unwrap_or(usize::MAX);
         Self {
             kinds,
@@ -104,9 +152,13 @@ impl SwarmConfig {
             anchors: some_of(rng, &Anchor::ALL),
             offsets: some_of(rng, &Offset::ALL),
             team: rng.random_bool(0.3).then(|| rng.random_range(0..world.teams)),
-            routines: some_of(rng, &Routine::ALL),
+            focus_area: rng.random_bool(0.55).then(|| FocusArea::new(space, rng)),
+            clears: world.takes(Verb::Remove) && rng.random_bool(0.15),
+            bursts: rng.random_bool(0.45),
+            is_crowd: false,
+            travels: space.must_travel && rng.random_bool(0.6),
             lattice: rng.random_bool(0.35).then(|| lattice(space, rng)),
-            max_bodies: crowd.min(*CROWDS.choose_weighted(rng, weight).unwrap_or(&8)).max(1),
+            max_bodies: crowd.min(*GROUPS.choose_weighted(rng, weight).unwrap_or(&8)).max(1),
             max_moves: 6,
             pause_chance: 0.5,
             spawn_chance: 0.4,
@@ -119,17 +171,16 @@ impl SwarmConfig {
         let world = space.world();
         Self {
             kinds: [&space.mobile_kinds[..], &space.fixed_kinds].concat(),
-            verbs: world
-                .events
-                .iter()
-                .copied()
-                .filter(|&verb| verb != Verb::Act || !world.actions.is_empty())
-                .collect(),
+            verbs: all_verbs(world),
             layouts: vec![Layout::Single],
             anchors: vec![Anchor::Anywhere],
             offsets: vec![Offset::None],
             team: None,
-            routines: Vec::new(),
+            focus_area: None,
+            clears: false,
+            bursts: false,
+            is_crowd: false,
+            travels: false,
             lattice: None,
             max_bodies: world.crowd_limit.unwrap_or(usize::MAX).min(32),
             max_moves: 24,

@@ -71,7 +71,7 @@ pub(crate) struct Tree<'a> {
     pub(super) events: Vec<Event>,
     /// The bodies of frame 0 whose removal was seen to end the game.
     pub(super) essential: Vec<Name>,
-    /// The first trees compare runs more often, so that a short search does at all.
+    /// The first edges compare runs more often, so that a short search does at all.
     pub(super) comparison_boost: f64,
     /// Of a tree that follows the player.
     pub(super) player_role: Option<Role>,

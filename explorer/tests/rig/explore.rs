@@ -9,7 +9,12 @@ fn planted_faults_are_found_shrunk_and_replayed() {
     {
         let desk = Desk::new();
         desk.jostle(&format!("explore --fault {fault} --seed 1 --edges 2500")).is(1, "jostle replay reports/findings/");
-        let is_it = |finding: &Finding| finding.violation.invariant == invariant && finding.scenario.events.len() <= 4;
+        let is_it = |finding: &Finding| {
+            let shown = serde_json::to_value(finding).unwrap();
+            let mut examples = shown["related"].as_array().into_iter().flatten().chain([&shown]);
+            examples
+                .any(|own| own["invariant"] == invariant && own["scenario"]["events"].as_array().unwrap().len() <= 4)
+        };
         assert!(desk.findings("reports").iter().any(is_it), "{fault}");
         desk.jostle("replay reports/findings").is(1, "still fails");
         desk.jostle("replay reports/findings --fault none").is(0, "passes");

@@ -1,8 +1,6 @@
 //! An engine in Rust is tested from a `#[test]`, with snapshots or without, and from any fuzzer's bytes.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use jostle::{
     Action, CancelToken, Catalog, Event, Explorer, Focus, Frame, FuzzTarget, Kind, Options, Point, Scenario,
@@ -224,58 +222,4 @@ fn a_crash_on_the_first_tick_is_drawn_and_passes_once_mended() {
     assert!(desk.read(&picture).contains("just spawned here"));
     assert!(yard(&desk, false).replay().unwrap().is_empty());
     assert!(desk.findings("reports").iter().all(|finding| finding.status == Status::Fixed));
-}
-
-/// It takes crates and barrels, and refuses to push a barrel. It counts the pushes of each that it is sent.
-#[derive(Clone, Default)]
-struct Cellar {
-    barrels: Vec<jostle::Name>,
-    bodies: Vec<(Option<jostle::Name>, jostle::Name, Point)>,
-    pushes: Arc<[AtomicU32; 2]>,
-}
-
-impl Simulation for Cellar {
-    fn world(&self) -> World {
-        let mut world = World::new("cellar", [0, 0, 100, 100], &[Verb::Spawn, Verb::Push]);
-        world.kinds.extend(["crate", "barrel"].map(|kind| (kind.into(), Kind::new(1.0, 1.0))));
-        world
-    }
-
-    fn apply(&mut self, action: &Action) -> bool {
-        if let Action::Spawn { kind, at, name, .. } = action {
-            self.barrels.extend(name.clone().filter(|_| kind == "barrel"));
-            self.bodies.push((name.clone(), kind.clone(), *at));
-        }
-        let Action::Push { body, .. } = action else { return true };
-        let is_barrel = self.barrels.contains(body);
-        self.pushes[usize::from(is_barrel)].fetch_add(1, Relaxed);
-        !is_barrel
-    }
-
-    fn step(&mut self) {
-        for (_, _, at) in &mut self.bodies {
-            at.x *= 0.999;
-        }
-    }
-
-    fn show(&self, frame: &mut Frame) {
-        for (id, (name, kind, at)) in (0..).zip(&self.bodies) {
-            let body = frame.body(id, kind.clone(), *at);
-            (body.name, body.state) = (name.clone(), Some(State::Ghost));
-        }
-    }
-
-    fn snapshot(&self) -> Option<Self> {
-        Some(self.clone())
-    }
-}
-
-#[test]
-fn a_search_learns_not_to_send_what_is_refused() {
-    let (desk, cellar) = (Desk::new(), Cellar::default());
-    let pushes = cellar.pushes.clone();
-    let explorer = Explorer::new(Source::simulation(move || cellar.clone())).seed(1).edges(600).jobs(1);
-    explorer.reports(desk.path("reports")).run().unwrap();
-    let [taken, refused] = pushes.each_ref().map(|count| count.load(Relaxed));
-    assert!(refused > 0 && taken > 4 * refused, "{taken} {refused}");
 }

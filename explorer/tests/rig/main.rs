@@ -16,6 +16,7 @@ mod outside;
 mod pages;
 mod player;
 mod rearranged;
+mod search;
 mod statuses;
 mod stored;
 mod tables;

@@ -78,7 +78,10 @@ impl PlayerSearch<'_, '_> {
 
     /// A few events of the ordinary search.
     fn generate(&mut self) {
-        let (swarm, scene) = (SwarmConfig::new(self.space, &mut self.tree.rng, 0.0), &self.cursor.run.checker.scene);
+        let (swarm, scene) = (
+            SwarmConfig { travels: false, ..SwarmConfig::new(self.space, &mut self.tree.rng, 0.0) },
+            &self.cursor.run.checker.scene,
+        );
         let (first, focus) = (self.tree.events.len(), self.body().map(|body| body.id));
         let mut refusals = Refusals::default();
         let mut generator =
