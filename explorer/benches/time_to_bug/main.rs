@@ -11,7 +11,7 @@ use std::process::{Command, Stdio};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Parser, ValueEnum};
 use itertools::{Itertools, iproduct};
 use jostle::{Catalog, Explorer, Focus, FuzzTarget, Options, Outcome, Source, Strategy};
@@ -20,15 +20,18 @@ use rayon::prelude::*;
 
 #[derive(Parser)]
 struct Arguments {
-    /// [default: every planted fault]
+    /// [default: every planted fault, or none with --exec]
     faults: Vec<String>,
+    /// Also a faulty engine in another process. libFuzzer cannot drive one, so leave it out of the contenders
+    #[arg(long, value_name = "COMMAND")]
+    exec: Vec<String>,
     #[arg(long, value_enum, value_delimiter = ',', default_values_t = Contender::value_variants().to_vec())]
     contenders: Vec<Contender>,
     #[arg(long, default_value_t = 10)]
     seeds: u64,
     #[arg(long, default_value_t = 1)]
     first_seed: u64,
-    /// A miss counts as this many seconds
+    /// The seconds that each trial may take
     #[arg(long, default_value_t = 20)]
     cap: u64,
     /// Where to write the plot, as SVG
@@ -49,9 +52,15 @@ enum Contender {
     Guided,
 }
 
-/// One contender, on one fault, with one seed.
-struct Trial {
-    fault: Fault,
+#[derive(Clone, Copy)]
+enum Subject<'a> {
+    Planted(Fault),
+    Program(&'a str),
+}
+
+/// One contender, on one faulty engine, with one seed.
+struct Trial<'a> {
+    subject: Subject<'a>,
     contender: Contender,
     seed: u64,
     cap: Duration,
@@ -64,12 +73,17 @@ fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("it is in a workspace")
 }
 
-impl Trial {
+impl Trial<'_> {
     /// The seconds to the first broken invariant, before any shrinking.
     fn run(&self, shrinks: &Shrinks) -> Result<Option<f64>> {
         let (folder, mut options) = (tempfile::tempdir()?, Options::default());
-        options.faults.push(self.fault.name().into());
-        let source = Catalog::built_in().open(self.fault.world(), &options)?;
+        let source = match self.subject {
+            Subject::Planted(fault) => {
+                options.faults.push(fault.name().into());
+                Catalog::built_in().open(fault.world(), &options)?
+            }
+            Subject::Program(command) => Source::program(command)?,
+        };
         let seconds = match self.contender {
             Contender::Explorer => self.explore(source, Strategy::Rrt, folder.path(), shrinks)?,
             Contender::Random => self.explore(source, Strategy::Random, folder.path(), &Shrinks::default())?,
@@ -94,12 +108,13 @@ impl Trial {
     }
 
     fn fuzz(&self, reports: &Path) -> Result<Option<f64>> {
-        let mut command = Command::new(fuzz_binary(self.fault.world())?);
+        let Subject::Planted(fault) = self.subject else { bail!("libFuzzer cannot drive another process") };
+        let mut command = Command::new(fuzz_binary(fault.world())?);
         command.args([format!("-seed={}", self.seed), format!("-max_total_time={}", self.cap.as_secs())]);
         // Up to 24 events from the start, as the other contenders have.
         command
             .args(["-max_len=192", "-len_control=0"])
-            .env("JOSTLE_FAULT", self.fault.name())
+            .env("JOSTLE_FAULT", fault.name())
             .envs((self.contender == Contender::Libfuzzer).then_some(("JOSTLE_UNGUIDED", "1")))
             .env("JOSTLE_REPORTS", reports);
         let mut child = command.current_dir(reports).stderr(Stdio::piped()).spawn()?;
@@ -126,8 +141,9 @@ fn on_its_own_thread(trial: impl FnOnce() -> Result<Option<f64>> + Send) -> Resu
 }
 
 fn main() -> Result<()> {
-    let Arguments { faults, contenders, seeds, first_seed, cap, plot, .. } = Arguments::parse();
-    let chosen = Fault::ALL.iter().filter(|fault| faults.is_empty() || faults.iter().any(|name| name == fault.name()));
+    let Arguments { faults, exec, contenders, seeds, first_seed, cap, plot, .. } = Arguments::parse();
+    let takes_all = faults.is_empty() && exec.is_empty();
+    let chosen = Fault::ALL.iter().filter(|fault| takes_all || faults.iter().any(|name| name == fault.name()));
     let fuzzes = contenders.contains(&Contender::Libfuzzer) || contenders.contains(&Contender::Guided);
     for world in chosen.clone().map(|fault| fault.world()).unique().filter(|_| fuzzes) {
         let built = Command::new("cargo")
@@ -138,8 +154,10 @@ fn main() -> Result<()> {
     }
     let (mut table, cores) = (table::Table::new(&contenders, cap as f64), rayon::ThreadPoolBuilder::new().build()?);
     let shrinks = Shrinks::default();
-    for &fault in chosen {
-        let trial = |(&contender, seed)| Trial { fault, contender, seed, cap: Duration::from_secs(cap) };
+    let planted = chosen.map(|&fault| (fault.name().into(), Subject::Planted(fault)));
+    let programs = (1..).zip(&exec).map(|(number, command)| (format!("program {number}"), Subject::Program(command)));
+    for (name, subject) in planted.chain(programs) {
+        let trial = |(&contender, seed)| Trial { subject, contender, seed, cap: Duration::from_secs(cap) };
         let trials: Vec<_> = iproduct!(&contenders, first_seed..first_seed + seeds).map(trial).collect();
         let times: Vec<_> = cores.install(|| {
             trials
@@ -148,7 +166,7 @@ fn main() -> Result<()> {
                 .map(|trial| on_its_own_thread(|| trial.run(&shrinks)))
                 .collect::<Result<_>>()
         })?;
-        table.add(fault.name(), times.chunks(seeds as usize));
+        table.add(name, times.chunks(seeds as usize));
     }
     table.conclude();
     table::sum_up_shrinks(&shrinks.into_inner()?);

@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use jostle::{Action, Event, FuzzTarget, Name, Point, Scenario, Verb, World};
+use jostle::{Action, Event, FuzzTarget, Name, Point, Rect, Scenario, Verb, World};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::strategy::ValueTree;
@@ -24,7 +24,7 @@ fn steps(world: &World) -> impl Strategy<Value = (Vec<Step>, u32)> + use<> {
     let anywhere = (bounds.low.x..=bounds.high.x, bounds.low.y..=bounds.high.y);
     let round = move |value: f64| (value / radius).trunc() * radius;
     let within = |reach: f64| {
-        let part = prop_oneof![3 => (-reach..reach).prop_map(f64::round), 1 => Just(0.0)];
+        let part = prop_oneof![3 => -reach..reach, 1 => Just(0.0)];
         (part.clone(), part).prop_map(|(x, y)| Point::new(x, y))
     };
     let place = prop_oneof![
@@ -47,9 +47,17 @@ fn steps(world: &World) -> impl Strategy<Value = (Vec<Step>, u32)> + use<> {
 fn scenario(world: &World, standing: &[Name], (steps, rest): (Vec<Step>, u32)) -> Scenario {
     let kinds: Vec<_> = world.kinds.iter().filter(|(_, kind)| kind.spawn).map(|(name, _)| name).collect();
     let (mut bodies, mut events, mut tick, mut last) = (standing.to_vec(), Vec::new(), 0, world.bounds.low);
+    let mut spawned: Vec<Point> = Vec::new();
+    let Rect { low, high } = world.bounds;
+    let inside = |at: Point| Point::new(at.x.clamp(low.x, high.x), at.y.clamp(low.y, high.y));
     for (delay, verb, subject, choice, place, vector) in steps {
         tick += delay;
+        let at = inside(match place {
+            Place::At(at) => at,
+            Place::FromTheLast(offset) => last + offset,
+        });
         let action = match (verb, bodies.get(subject.index(bodies.len().max(1))).cloned()) {
+            (Verb::Goto, Some(body)) => Action::Goto { body, to: at },
             (Verb::Remove, Some(body)) => Action::Remove { body },
             (Verb::Push, Some(body)) => Action::Push { body, by: vector },
             (Verb::Steer, Some(body)) => Action::Steer { body, toward: vector },
@@ -61,21 +69,20 @@ fn scenario(world: &World, standing: &[Name], (steps, rest): (Vec<Step>, u32)) -
                     value: least + choice.index((most - least) as usize + 1) as f64,
                 }
             }
+            _ if spawned.iter().any(|&other| (at - other).length() < world.spawn_clearance) => continue,
             _ => {
-                let (at, jostle::Rect { low, high }) = (
-                    match place {
-                        Place::At(at) => at,
-                        Place::FromTheLast(offset) => last + offset,
-                    },
-                    world.bounds,
-                );
-                last = Point::new(at.x.round().clamp(low.x, high.x), at.y.round().clamp(low.y, high.y));
+                last = at;
+                spawned.push(at);
                 bodies.push(format!("b{}", bodies.len()).into());
                 let (kind, team) = ((*subject.get(&kinds)).clone(), choice.index(world.teams as usize) as u32);
                 Action::Spawn { kind, team, at: last, name: bodies.last().cloned() }
             }
         };
+        let spawned_body = action.body().filter(|_| action.verb() == Verb::Spawn).cloned();
         events.push(Event { tick, action });
+        if let Some(body) = spawned_body.filter(|_| world.events.contains(&Verb::Goto)) {
+            events.push(Event { tick, action: Action::Goto { body, to: inside(at + vector) } });
+        }
     }
     Scenario { engine: world.name.clone(), ticks: tick + rest, events }
 }

@@ -12,8 +12,8 @@ const MIN_SECONDS: f64 = 0.001;
 pub struct Table {
     contenders: Vec<Contender>,
     cap: f64,
-    /// Each fault, with each contender's mean seconds.
-    rows: Vec<(&'static str, Vec<f64>)>,
+    /// Each fault, with each contender's seconds for a find.
+    rows: Vec<(String, Vec<f64>)>,
 }
 
 fn best_rival(means: &[f64]) -> f64 {
@@ -44,10 +44,12 @@ impl Table {
         Self { contenders: contenders.into(), cap, rows: Vec::new() }
     }
 
-    pub fn add<'a>(&mut self, fault: &'static str, contenders: impl Iterator<Item = &'a [Option<f64>]>) {
+    /// A cell is all the time spent over the finds, so the cap does not flatter a contender that often misses.
+    pub fn add<'a>(&mut self, fault: String, contenders: impl Iterator<Item = &'a [Option<f64>]>) {
         let cell = |times: &[Option<f64>]| {
-            let mean = times.iter().map(|time| time.unwrap_or(self.cap)).sum::<f64>() / times.len() as f64;
-            (mean, format!("{mean:.3} ({}/{})", times.iter().flatten().count(), times.len()))
+            let finds = times.iter().flatten().count();
+            let mean = times.iter().map(|time| time.unwrap_or(self.cap)).sum::<f64>() / finds.max(1) as f64;
+            (mean, format!("{mean:.3} ({finds}/{})", times.len()))
         };
         let (means, cells): (Vec<_>, Vec<_>) = contenders.map(cell).unzip();
         println!("| `{fault}` | {} |", cells.join(" | "));
@@ -60,13 +62,14 @@ impl Table {
         if let [first, _, ..] = self.contenders[..] {
             let ratio = geometric_mean(self.rows.iter().map(|row| best_rival(&row.1) / row.1[0]));
             println!("\n{first:?} is {ratio:.1} times sooner than the best rival on each fault.");
-            let lost = self.rows.iter().filter(|row| row.1[0] > (2.0 * best_rival(&row.1)).max(0.2)).map(|row| row.0);
+            let lost = self.rows.iter().filter(|row| row.1[0] > (2.0 * best_rival(&row.1)).max(0.2)).map(|row| &row.0);
             println!("Over 0.2 s and over twice as slow as the best: {:?}", lost.collect_vec());
         }
     }
 
     pub fn plot(&self) -> String {
-        let x = |seconds: f64| 160.0 + 520.0 * (seconds / MIN_SECONDS).max(1.0).log(self.cap / MIN_SECONDS);
+        let x =
+            |seconds: f64| 160.0 + 520.0 * (seconds.min(self.cap) / MIN_SECONDS).max(1.0).log(self.cap / MIN_SECONDS);
         let mark = |place: usize, x: f64, y, label: &str| {
             let (sign, colour) = MARKS[self.contenders[place] as usize];
             format!(r#"<text x="{:.0}" y="{y}" fill="{colour}">{sign}{label}</text>"#, x - 5.0)
