@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use jostle::{Action, Event, FuzzTarget, Name, Point, Rect, Scenario, Verb, World};
+use jostle::{Action, Event, FuzzTarget, Point, Rect, Scenario, Verb, World};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::strategy::ValueTree;
@@ -44,7 +44,8 @@ fn steps(world: &World) -> impl Strategy<Value = (Vec<Step>, u32)> + use<> {
     (prop::collection::vec(step, 1..24), 1..600_u32)
 }
 
-fn scenario(world: &World, standing: &[Name], (steps, rest): (Vec<Step>, u32)) -> Scenario {
+fn scenario(target: &FuzzTarget, (steps, rest): (Vec<Step>, u32)) -> Scenario {
+    let (world, standing) = target.world();
     let kinds: Vec<_> = world.kinds.iter().filter(|(_, kind)| kind.spawn).map(|(name, _)| name).collect();
     let (mut bodies, mut events, mut tick, mut last) = (standing.to_vec(), Vec::new(), 0, world.bounds.low);
     let mut spawned: Vec<Point> = Vec::new();
@@ -71,17 +72,20 @@ fn scenario(world: &World, standing: &[Name], (steps, rest): (Vec<Step>, u32)) -
             }
             _ if spawned.iter().any(|&other| (at - other).length() < world.spawn_clearance) => continue,
             _ => {
-                last = at;
-                spawned.push(at);
-                bodies.push(format!("b{}", bodies.len()).into());
                 let (kind, team) = ((*subject.get(&kinds)).clone(), choice.index(world.teams as usize) as u32);
-                Action::Spawn { kind, team, at: last, name: bodies.last().cloned() }
+                Action::Spawn { kind, team, at, name: Some(format!("b{}", bodies.len()).into()) }
             }
         };
-        let spawned_body = action.body().filter(|_| action.verb() == Verb::Spawn).cloned();
-        events.push(Event { tick, action });
-        if let Some(body) = spawned_body.filter(|_| world.events.contains(&Verb::Goto)) {
-            events.push(Event { tick, action: Action::Goto { body, to: inside(at + vector) } });
+        if !target.allows(&action) {
+            continue;
+        }
+        events.push(Event { tick, action: action.clone() });
+        if let Action::Spawn { name: Some(body), .. } = action {
+            last = at;
+            spawned.push(at);
+            bodies.push(body.clone());
+            let order = Event { tick, action: Action::Goto { body, to: inside(at + vector) } };
+            events.extend(world.events.contains(&Verb::Goto).then_some(order));
         }
     }
     Scenario { engine: world.name.clone(), ticks: tick + rest, events }
@@ -92,8 +96,8 @@ pub fn search(mut target: FuzzTarget, seed: u64, cap: Duration) -> Result<Option
     let mut runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() });
     let (strategy, start) = (steps(target.world().0), Instant::now());
     for case in (0..).take_while(|_| start.elapsed() < cap) {
-        let ((world, standing), drawn) = (target.world(), strategy.new_tree(&mut runner).expect("nothing is filtered"));
-        if !target.judge(&scenario(world, standing, drawn.current()), case % 8 == 0)?.is_empty() {
+        let drawn = scenario(&target, strategy.new_tree(&mut runner).expect("nothing is filtered").current());
+        if !target.judge(&drawn, case % 8 == 0)?.is_empty() {
             return Ok(Some(start.elapsed().as_secs_f64()));
         }
     }

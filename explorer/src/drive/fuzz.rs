@@ -16,7 +16,7 @@ use crate::Error;
 use crate::checks::{Invariant, Violation};
 use crate::engine::{Checks, Runner, Source, World};
 use crate::report::{Command, finding_summary, printable};
-use crate::scenario::{Name, Scenario};
+use crate::scenario::{Action, Name, Scenario};
 use crate::search::{Failure, Focus, SearchSpace, Strategy};
 use crate::store::{Finding, Journal, Reports, file_stem};
 
@@ -114,6 +114,11 @@ impl FuzzTarget {
         let across_runs = if across_runs { &Invariant::ACROSS_RUNS[..] } else { &[] };
         let (failures, _) = self.examiner.check(&mut self.runner, &scenario, across_runs).map_err(Error::new)?;
         Ok(failures.into_iter().map(|failure| failure.violation).collect())
+    }
+
+    /// Whether the world line allows `action`. A spawn in a solid, say, breaks invariants through no fault of the engine's.
+    pub fn allows(&self, action: &Action) -> bool {
+        self.examiner.space.allows(action)
     }
 
     /// The engine's world, and the names of the bodies of frame 0.
