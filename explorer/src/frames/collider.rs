@@ -1,4 +1,4 @@
-//! The shape of a body where it stands. Two discs need no library, and all else is parry's.
+//! The shape of a body where it stands. Two round bodies of one form need no library, and all else is parry's.
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 
@@ -89,6 +89,9 @@ impl Collider {
             ((other.centre - self.centre).normalize_or_zero(), 1.5 * (self.half.length() + other.half.length()));
         if self.is_ball() && other.is_ball() || way == Vec3::ZERO {
             return least;
+        } else if [self.form, other.form] == [Form::Cylinder; 2] {
+            let reach = self.half + other.half;
+            return (reach.x / Vec2::of(way).length()).min(reach.z / way.z.abs()).max(least);
         }
         let hit = self.with_shape(self.centre, least, |own_pose, own| {
             Self { centre: self.centre + way * far, ..*other }.with_shape(self.centre, least, |pose, shape| {
@@ -106,7 +109,22 @@ impl Collider {
     }
 
     pub fn gap_to(&self, other: &Self, reach: f64) -> Option<f64> {
-        other.with_shape(self.centre, self.radius(), |pose, shape| self.gap_to_shape(pose, shape, reach))
+        // In a pile, parry's search for the depth of two round shapes would take most of the time.
+        let (line, both) = (other.centre - self.centre, self.half + other.half);
+        let (apart, headroom) = (Vec2::of(line).length(), line.z.abs() - both.z);
+        let gap = match [self.form, other.form] {
+            [Form::Cylinder, Form::Cylinder] if apart > both.x && headroom > 0.0 => headroom.hypot(apart - both.x),
+            [Form::Cylinder, Form::Cylinder] => headroom.max(apart - both.x),
+            [Form::Capsule, Form::Capsule] => {
+                let radii = self.radius() + other.radius();
+                (headroom + radii).max(0.0).hypot(apart) - radii
+            }
+            _ => {
+                return other
+                    .with_shape(self.centre, self.radius(), |pose, shape| self.gap_to_shape(pose, shape, reach));
+            }
+        };
+        (gap <= reach).then_some(gap)
     }
 
     fn local_triangle(&self, triangle: &Triangle) -> Triangle {
