@@ -111,6 +111,7 @@ fn a_scenario_is_judged_whole_in_whatever_order_its_events_are_listed() {
     };
     let scenario =
         Scenario { engine: "arena".into(), ticks: 40, events: vec![spawn(30, 0), spawn(0, 4000), spawn(0, 4000)] };
+    assert!(target.allows(&spawn(0, 4000).action) && !target.allows(&spawn(0, 40_000).action));
     assert_eq!(target.judge(&scenario, false).unwrap()[0].invariant, "stacking");
 }
 
