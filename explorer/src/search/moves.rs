@@ -115,23 +115,31 @@ impl Generator<'_> {
         let usual = if turned.is_some() { Verb::Act } else { Verb::Remove };
         let is_usual = self.space.world().takes(usual) && self.rng.random_bool(0.8);
         let verb = if is_usual { usual } else { self.pick(&self.swarm.verbs)? };
-        let Some((order, actor)) = turned else {
-            let (member, stay) = (self.first_member(None)?, self.pick(&[0, 0, 1, 3])?);
-            for _ in 0..self.log_uniform(2.0, MAX_BURST_SPAWNS) as u32 {
-                let actor = self.spawn(member)?;
-                self.tick += stay;
-                self.act_on(&actor, verb, None);
-            }
-            return Some(());
-        };
+        match turned {
+            Some((order, actor)) => self.turn_quickly(&actor, order, verb),
+            None => self.spawn_repeatedly(verb),
+        }
+    }
+
+    fn spawn_repeatedly(&mut self, verb: Verb) -> Option<()> {
+        let (member, stay) = (self.first_member(None)?, self.pick(&[0, 0, 1, 3])?);
+        for _ in 0..self.log_uniform(2.0, MAX_BURST_SPAWNS) as u32 {
+            let actor = self.spawn(member)?;
+            self.tick += stay;
+            self.act_on(&actor, verb, None);
+        }
+        Some(())
+    }
+
+    fn turn_quickly(&mut self, actor: &Actor, order: Verb, verb: Verb) -> Option<()> {
         let (mut eighths, turn) = (self.rng.random_range(0..8), self.pick(&[-3, -2, -2, -1, 1, 2, 2, 3])?);
         let longest = (f64::from(self.space.radius_ticks) * self.log_uniform(1.0, 6.0)) as u32;
         for _ in 0..self.rng.random_range(2..8) {
-            self.send(&actor, order, actor.at + Vec2::heading(f64::from(eighths) / 8.0) * (8.0 * actor.radius));
+            self.send(actor, order, actor.at + Vec2::heading(f64::from(eighths) / 8.0) * (8.0 * actor.radius));
             self.tick += self.rng.random_range(1..=longest);
             eighths += if self.rng.random_bool(0.85) { turn } else { -turn };
         }
-        self.act_on(&actor, verb, None);
+        self.act_on(actor, verb, None);
         Some(())
     }
 }

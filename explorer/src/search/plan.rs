@@ -87,8 +87,11 @@ impl Tree<'_> {
             self.vertices[chosen].swarm.clone()
         };
         let scene = &self.vertices[vertex].checker.scene;
-        let body = focus.and_then(|id| scene.track(id)).or(scene.tracks.iter().rfind(|track| !track.is_fixed));
-        if let Some(body) = body.filter(|_| self.space.must_travel && chosen > 0 && matches!(intent, Intent::Generate))
+        if self.space.must_travel
+            && chosen > 0
+            && matches!(intent, Intent::Generate)
+            && let Some(body) =
+                focus.and_then(|id| scene.track(id)).or_else(|| scene.tracks.iter().rfind(|track| !track.is_fixed))
             && self.rng.random_bool(0.75)
         {
             self.swarm = Rc::new(self.swarm.near(body.feet(&self.space.config.world_index), self.space, &mut self.rng));

@@ -34,11 +34,16 @@ pub(super) struct EventClass {
 }
 
 #[derive(Default)]
+struct Counts {
+    sent: f64,
+    taken: f64,
+}
+
+#[derive(Default)]
 pub(super) struct Refusals {
-    /// How many were sent, and how many taken.
-    by_class: FxHashMap<EventClass, [f64; 2]>,
-    by_verb: FxHashMap<Verb, [f64; 2]>,
-    in_all: [f64; 2],
+    by_class: FxHashMap<EventClass, Counts>,
+    by_verb: FxHashMap<Verb, Counts>,
+    in_all: Counts,
     /// The new events of the current edge, each with its place in the scenario.
     pub pending: Vec<(usize, EventClass)>,
 }
@@ -75,11 +80,12 @@ impl Generator<'_> {
 
 impl Refusals {
     pub fn is_worth_sending(&self, class: EventClass, rng: &mut Rng) -> bool {
-        let (Some([sent, taken]), Some(of_verb)) = (self.by_class.get(&class), self.by_verb.get(&class.verb)) else {
+        let (Some(Counts { sent, taken }), Some(of_verb)) = (self.by_class.get(&class), self.by_verb.get(&class.verb))
+        else {
             return true;
         };
-        let share = (taken + PRIOR_TAKEN) / (sent * of_verb[1] / of_verb[0] + PRIOR_TAKEN);
-        let is_wasteful = self.in_all[1] < (1.0 - MANY_REFUSED) * self.in_all[0];
+        let share = (taken + PRIOR_TAKEN) / (sent * of_verb.taken / of_verb.sent + PRIOR_TAKEN);
+        let is_wasteful = self.in_all.taken < (1.0 - MANY_REFUSED) * self.in_all.sent;
         share >= if is_wasteful { DOUBTFUL_SHARE } else { HOPELESS_SHARE }
             || rng.random_bool(share.powi(4).max(MIN_SENT))
     }
@@ -89,7 +95,7 @@ impl Refusals {
         for (place, class) in self.pending.drain(..).filter(|&(place, _)| place < count) {
             let (of_class, of_verb) =
                 (self.by_class.entry(class).or_default(), self.by_verb.entry(class.verb).or_default());
-            for [sent, taken] in [of_class, of_verb, &mut self.in_all] {
+            for Counts { sent, taken } in [of_class, of_verb, &mut self.in_all] {
                 (*sent, *taken) = (*sent + 1.0, *taken + f64::from(!refused.contains(&place)));
             }
         }

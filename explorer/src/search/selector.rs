@@ -19,8 +19,8 @@ use crate::scenario::{Name, Verb};
 const MAX_PROBES: u32 = 4;
 const MAX_QUEUED: usize = 64;
 /// A vertex earns one more edge for each time that a body could go this many radii on the way to it.
-const RADII_A_REUSE: u32 = 30;
-const MAX_REUSES: u32 = 6;
+const RADII_PER_EXTRA_EDGE: u32 = 30;
+const MAX_EXTRA_EDGES: u32 = 6;
 const TOURNAMENT: usize = 6;
 /// How often the way to a margin's lowest point is varied, unless that gives a lower one.
 const MAX_VARIATIONS: u32 = 48;
@@ -167,7 +167,7 @@ impl Selector {
 
     /// Where bodies must travel, the last vertex gets more edges at once, the more ticks its own took.
     pub fn note_cost(&mut self, space: &SearchSpace, ticks: u32) {
-        let count = (ticks / (RADII_A_REUSE * space.radius_ticks)).min(MAX_REUSES);
+        let count = (ticks / (RADII_PER_EXTRA_EDGE * space.radius_ticks)).min(MAX_EXTRA_EDGES);
         self.queue.extend(self.last.filter(|_| space.must_travel).iter().cycle().take(count as usize));
     }
 
