@@ -4,6 +4,7 @@
 //! set off. The bound keeps well clear of everything, so it holds whatever clearance the engine gives obstacles.
 
 use super::pathfinder::{Clearance, Pathfinder};
+use super::results::SAFE_MARGIN;
 use super::{CheckContext, Invariant::Detour, Onset};
 use crate::engine::State;
 use crate::frames::{LayerId, Path, Track};
@@ -30,6 +31,8 @@ struct Segment {
     walked: f64,
     /// No detour can show until it has walked this far.
     next_check: f64,
+    /// At the last two checks, the latest last.
+    margins: [f64; 2],
 }
 
 impl History {
@@ -45,6 +48,7 @@ impl History {
         match &mut self.0 {
             Some(segment) if is_undisturbed && context.is_steady(track, Some(segment.goal)) => {
                 segment.walked += track.step_length;
+                context.results.note_falling(segment.margins[1] < segment.margins[0].min(SAFE_MARGIN));
                 if segment.walked > segment.next_check && !segment.check(context, track) {
                     self.0 = None;
                 }
@@ -59,6 +63,7 @@ impl History {
                     bound: None,
                     walked: 0.0,
                     next_check,
+                    margins: [1.0; 2],
                 });
             }
         }
@@ -78,7 +83,8 @@ impl Segment {
         if off_line < base / 2.0 {
             self.next_check = after(base - off_line).min(walked + base / 4.0);
             // Leaving the straight line may be right, so it lowers the margin less than a measured excess does.
-            context.record_margin(Detour, 1.0 - 0.4 * (off_line - forgiven).max(0.0) / base);
+            self.margins = [self.margins[1], 1.0 - 0.4 * (off_line - forgiven).max(0.0) / base];
+            context.record_margin(Detour, self.margins[1]);
             return true;
         }
         let excess = match self.excess(context, track, [base, base + forgiven]) {
@@ -93,6 +99,7 @@ impl Segment {
             }
         };
         let margin = 1.0 - (excess - forgiven).max(0.0) / base;
+        self.margins = [self.margins[1], margin];
         self.next_check = after(base + forgiven - excess);
         if context.record_margin(Detour, margin) {
             let (from, goal, [walked, excess, limit]) = (

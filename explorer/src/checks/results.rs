@@ -11,7 +11,7 @@ use super::violation::{Violation, is_much_worse};
 use crate::scenario::Name;
 
 /// A margin above this is no sign of anything.
-const SAFE_MARGIN: f64 = 0.95;
+pub(super) const SAFE_MARGIN: f64 = 0.95;
 /// An engine that invents names without end must not fill the memory.
 pub(super) const MAX_CUSTOM_INVARIANTS: usize = 256;
 /// Of one invariant and cause, an edge keeps this many violations that follow no other. A whole run keeps far more,
@@ -124,6 +124,12 @@ impl CheckResults {
     pub fn record_custom(&mut self, name: &Name, margin: f64) -> bool {
         let slot = self.custom_slot(name);
         slot.is_some_and(|slot| self.record_slot(slot, 1, margin)) || margin < 0.0
+    }
+
+    /// For a margin that is costly, and so is read only now and then: says on the ticks between that it is still falling.
+    #[inline]
+    pub fn note_falling(&mut self, is_falling: bool) {
+        self.new_lows += u64::from(is_falling);
     }
 
     #[inline]

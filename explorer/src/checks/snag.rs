@@ -57,7 +57,7 @@ impl History {
         }
         let margin = count_margin(self.ticks.into(), limits.snag_ticks);
         if !self.ticks.is_multiple_of(LOOK_TICKS) && margin >= 0.0 {
-            return;
+            return context.results.note_falling(self.ticks > LOOK_TICKS);
         }
         match steered_motion(context, track, OPEN_RADII * track.now.radius) {
             Some(motion) if context.record_margin(Snag, margin) => self.report(context, track, motion, margin),

@@ -233,4 +233,11 @@ impl Scene {
     pub fn track(&self, id: i64) -> Option<&Track> {
         self.tracks.binary_search_by_key(&id, |track| track.id).ok().map(|index| &self.tracks[index])
     }
+
+    /// The body with the id `focus` if it is mobile, or else the newest mobile one.
+    #[inline]
+    pub fn subject(&self, focus: Option<i64>) -> Option<&Track> {
+        let focus = focus.and_then(|id| self.track(id)).filter(|track| !track.is_fixed);
+        focus.or_else(|| self.tracks.iter().rfind(|track| !track.is_fixed))
+    }
 }

@@ -17,7 +17,7 @@ impl Generator<'_> {
         let (kind, team) = (self.often_fixed_kind()?, self.team());
         self.height = actor.height;
         let member = Member { kind, team, at: actor.at, goal: None };
-        if verb == Verb::Spawn { self.spawn(member).map(drop) } else { self.act_on(&actor, verb, None) }
+        if verb == Verb::Spawn { self.spawn(member).map(drop) } else { self.act_on(&actor, verb) }
     }
 
     pub fn remove(&mut self, body: Name) {
@@ -27,8 +27,8 @@ impl Generator<'_> {
         }
     }
 
-    pub fn act_on(&mut self, actor: &Actor, verb: Verb, point: Option<Vec2>) -> Option<()> {
-        let (body, point) = (actor.name.clone()?, point.unwrap_or_else(|| self.aim(actor.radius)));
+    pub fn act_on(&mut self, actor: &Actor, verb: Verb) -> Option<()> {
+        let (body, point) = (actor.name.clone()?, self.aim(actor.radius));
         let class = EventClass::with_no_point(verb, actor.kind);
         match verb {
             Verb::Spawn => {}
@@ -98,7 +98,6 @@ impl Generator<'_> {
             at: space.axes.plan(at),
             height: space.config.world_index.feet_at(kind, at).z,
             kind,
-            goal,
             radius: facts.radius,
             team,
             is_fixed: space.world().kinds[kind].is_fixed(),

@@ -50,11 +50,6 @@ impl Generator<'_> {
         self.pick(&self.space.landmarks).unwrap_or_default()
     }
 
-    fn body_or_landmark(&mut self) -> Vec2 {
-        let body = self.rng.random_bool(0.6).then(|| self.actor(|_| true)).flatten();
-        body.map_or_else(|| self.landmark(), |body| body.at)
-    }
-
     /// A point on the outline of a solid or of the world, and the way from there to open ground.
     pub fn outline(&mut self) -> (Vec2, Vec2) {
         if let Some(border) = self.border() {
@@ -78,21 +73,11 @@ impl Generator<'_> {
             Anchor::Corner => self.pick(&self.space.bounds.corners())?,
             Anchor::Outline => self.outline().0,
             Anchor::Body => self.actor(|_| true)?.at,
-            Anchor::Path => {
-                let body = self.actor(|actor| actor.goal.is_some())?;
-                body.at + (body.goal? - body.at) * self.rng.random::<f64>().powi(3)
-            }
             Anchor::Used => self.used_point()?,
             Anchor::InLine => {
-                let (level, free) = (self.body_or_landmark(), self.anywhere());
+                let body = self.rng.random_bool(0.6).then(|| self.actor(|_| true)).flatten();
+                let (level, free) = (body.map_or_else(|| self.landmark(), |body| body.at), self.anywhere());
                 if self.rng.random() { Vec2::new(level.x, free.y) } else { Vec2::new(free.x, level.y) }
-            }
-            Anchor::Behind => {
-                let used = self.rng.random_bool(0.4).then(|| self.used_point()).flatten();
-                let (body, middle) =
-                    (self.actor(|actor| !actor.is_fixed)?, used.unwrap_or_else(|| self.body_or_landmark()));
-                let far = body.goal.unwrap_or(body.at);
-                middle + (middle - far).unit() * (self.space.radius * self.rng.random_range(2.0..10.0))
             }
         })
     }

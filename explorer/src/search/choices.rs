@@ -10,14 +10,10 @@ pub(super) enum Anchor {
     /// Some point on the outline of a solid or of the world.
     Outline,
     Body,
-    /// On the line from a body to its goal.
-    Path,
     /// A point of an earlier event.
     Used,
     /// Level with a body or landmark on one axis.
     InLine,
-    /// Just beyond a body or a landmark, as seen from a mobile body's goal, or from that body if it has none.
-    Behind,
 }
 
 /// How far a point is from its anchor.
@@ -32,17 +28,8 @@ pub(super) enum Offset {
 }
 
 impl Anchor {
-    pub const ALL: [Self; 9] = [
-        Self::Anywhere,
-        Self::Corner,
-        Self::Landmark,
-        Self::Outline,
-        Self::Body,
-        Self::Path,
-        Self::Used,
-        Self::InLine,
-        Self::Behind,
-    ];
+    pub const ALL: [Self; 7] =
+        [Self::Anywhere, Self::Corner, Self::Landmark, Self::Outline, Self::Body, Self::Used, Self::InLine];
 }
 
 impl Offset {
@@ -57,7 +44,6 @@ pub(super) enum Layout {
     Pile,
     /// In one row or several.
     Grid,
-    Scatter,
     /// All head for the middle, or each for the far side.
     Ring,
     /// Two groups, each the other's image through a point.
@@ -66,21 +52,14 @@ pub(super) enum Layout {
     Gate,
     /// A body and its enemy, each the other's image in a middle line of the world.
     Twins,
-    /// One body against a wall, and another that presses on it from the open side.
-    Pinch,
+    /// A tight group that presses on one point, often at a wall, and that fixed bodies hem in.
+    Crush,
+    /// Each body on its own, on a short walk to or past a point.
+    Trips,
 }
 
 impl Layout {
-    pub const OF_CROWDS: [Self; 5] = [Self::Pile, Self::Grid, Self::Scatter, Self::Ring, Self::Opposed];
-    pub const ALL: [Self; 9] = [
-        Self::Single,
-        Self::Pile,
-        Self::Grid,
-        Self::Scatter,
-        Self::Ring,
-        Self::Opposed,
-        Self::Gate,
-        Self::Twins,
-        Self::Pinch,
-    ];
+    pub const OF_CROWDS: [Self; 4] = [Self::Pile, Self::Grid, Self::Ring, Self::Opposed];
+    pub const ALL: [Self; 8] =
+        [Self::Single, Self::Pile, Self::Grid, Self::Ring, Self::Opposed, Self::Gate, Self::Twins, Self::Crush];
 }

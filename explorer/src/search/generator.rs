@@ -22,7 +22,6 @@ pub(super) struct Actor {
     /// Of its feet.
     pub height: f64,
     pub kind: usize,
-    pub goal: Option<Vec2>,
     pub radius: f64,
     pub team: u32,
     pub is_fixed: bool,
@@ -57,8 +56,9 @@ pub(super) struct Generator<'a> {
 }
 
 /// Most bugs show soon after their events, so short edges get more of the time than long ones.
-fn span(space: &SearchSpace, rng: &mut Rng) -> f64 {
-    let (shortest, longest) = (f64::from(space.radius_ticks), space.longest_span());
+fn span(space: &SearchSpace, swarm: &SwarmConfig, rng: &mut Rng) -> f64 {
+    let [shortest, longest] =
+        swarm.span_radii.map(|radii| (radii * f64::from(space.radius_ticks)).min(space.longest_span()));
     let halves = std::iter::successors(Some(longest), |span| Some(span / 2.0));
     let spans: Vec<_> = halves.take_while(|&span| span >= 0.9 * shortest).collect();
     *spans.choose_weighted(rng, |span| (span + 2.0 * shortest).powf(-1.3)).unwrap_or(&longest)
@@ -78,7 +78,6 @@ impl<'a> Generator<'a> {
             at: track.now.at,
             height: track.feet(&space.config.world_index).z,
             kind: track.kind,
-            goal: track.now.goal,
             radius: track.now.radius,
             team: track.team,
             is_fixed: track.is_fixed,
@@ -86,8 +85,11 @@ impl<'a> Generator<'a> {
         let number = |event: &Event| event.action.body()?.strip_prefix('b')?.parse::<u32>().ok();
         let spawns = events.iter().filter(|event| event.action.verb() == Verb::Spawn);
         let unused_numbers = spawns.filter_map(number).next_back().map_or(0, |last| last + 1)..;
-        let span =
-            if space.strategy == Strategy::Random { f64::from(space.horizon_ticks) / 2.0 } else { span(space, rng) };
+        let span = if space.strategy == Strategy::Random {
+            f64::from(space.horizon_ticks) / 2.0
+        } else {
+            span(space, swarm, rng)
+        };
         Self {
             space,
             swarm,

@@ -64,7 +64,7 @@ impl Tree<'_> {
             path: path.finish(violations),
             failures: self.space.edge_failures(violations, (scene, &self.events), &restores),
         });
-        self.failed_edges += usize::from(first.is_some());
+        self.failed_body_ticks += first.map_or(0, |_| run.results.mobile_bodies);
         let mut failures = Vec::new();
         for (place, violation) in violations.iter().enumerate() {
             let ticks = if violation.across_runs().is_some() { last_tick.max(violation.tick) } else { ticks };

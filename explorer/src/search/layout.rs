@@ -16,6 +16,12 @@ pub(super) struct Member {
     pub goal: Option<Vec2>,
 }
 
+/// Vogel's spiral, which packs any number of points into a disc, none nearer than 1 to another.
+fn sunflower(place: usize) -> Vec2 {
+    const GOLDEN_TURN: f64 = 0.381_966;
+    Vec2::heading(GOLDEN_TURN * place as f64) * (0.65 * (place as f64 + 0.5).sqrt())
+}
+
 impl Generator<'_> {
     /// A group of about `count` bodies, which take after `first` and stand round its place.
     pub fn lay_out(&mut self, first: Member, count: usize) -> Option<Vec<Member>> {
@@ -24,6 +30,7 @@ impl Generator<'_> {
         let at = |at| Member { at, ..first };
         let crossing = |from, to, team| Member { kind, team, at: from, goal: Some(to) };
         let layout = self.pick(&self.swarm.layouts)?;
+        let mut posts = Vec::new();
         let mut members: Vec<_> = match layout {
             Layout::Single => return Some(vec![first]),
             Layout::Pile | Layout::Grid => {
@@ -32,14 +39,6 @@ impl Generator<'_> {
                 let corner = centre - (way * (columns / 2) as f64 + way.left() * (count / columns / 2) as f64) * pitch;
                 let offset = |place: usize| way * (place % columns) as f64 + way.left() * (place / columns) as f64;
                 (0..count).map(|place| at(corner + offset(place) * pitch)).collect()
-            }
-            Layout::Scatter => {
-                let spread = radius * self.log_uniform(1.0, 20.0) + self.least_pitch() * (count as f64).sqrt();
-                let member = |_| {
-                    let offset = Vec2::heading(self.rng.random()) * (spread * self.rng.random::<f64>().sqrt());
-                    Member { team: self.team(), ..at(centre + offset) }
-                };
-                (0..count).map(member).collect()
             }
             Layout::Ring => {
                 let (parts, beyond) = (self.pick(&[count, count.next_multiple_of(4)])? as f64, self.pick(&[0.0, 1.0])?);
@@ -70,20 +69,36 @@ impl Generator<'_> {
                 let image = if is_flipped_in_y { Vec2::new(centre.x, far.y) } else { Vec2::new(far.x, centre.y) };
                 return Some(vec![crossing(centre, image, team), crossing(image, centre, enemy)]);
             }
-            Layout::Pinch => {
-                let ((wall, out), presser) = (self.outline(), self.often_fixed_kind()?);
-                let [near, far] =
-                    [0.0, self.radius_of(presser)].map(|least| least + radius * self.rng.random::<f64>().powi(2));
-                let presser = Member { kind: presser, ..crossing(wall + out * far, wall, team) };
-                return Some(vec![at(wall + out * near), presser]);
+            Layout::Crush => {
+                let (point, out) = if self.swarm.focus_area.is_none() { self.outline() } else { (centre, way) };
+                let room = radius * self.log_uniform(0.3, 4.0);
+                for _ in 0..self.rng.random_range(1..=4) {
+                    let Some(kind) = self.fixed_kind() else { break };
+                    let side = (out + Vec2::heading(self.rng.random()) * 1.2).unit();
+                    let distance = self.radius_of(kind) + room * self.rng.random_range(0.7..1.3) + self.least_pitch();
+                    posts.push(Member { kind, ..at(point + side * distance) });
+                }
+                let pitch = (radius * self.log_uniform(0.02, 2.0)).max(self.least_pitch());
+                let middle = point + out * (room / 2.0);
+                (0..count).map(|place| crossing(middle + sunflower(place) * pitch, point, team)).collect()
+            }
+            Layout::Trips => {
+                // Short enough to arrive and come to rest within the edge.
+                let (length, arrives) = (0.4 * self.span * self.space.speed, self.rng.random_bool(0.35));
+                let trip = |_| {
+                    let (point, far) = (self.aim(radius), self.anywhere());
+                    let run_up = if arrives { length } else { length * self.rng.random_range(-1.0..1.0_f64).max(0.0) };
+                    crossing(point + (point - far).unit() * run_up, if arrives { point } else { far }, self.team())
+                };
+                (0..count).map(trip).collect()
             }
         };
-        if self.rng.random_bool(0.4) {
+        if matches!(layout, Layout::Trips) || self.rng.random_bool(0.4) {
             for member in &mut members {
                 member.kind = self.kind()?;
             }
         }
-        Some(members)
+        Some([posts, members].concat())
     }
 
     /// The distance between neighbours in a row.

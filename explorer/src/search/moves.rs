@@ -13,8 +13,11 @@ const MAX_BURST_SPAWNS: f64 = 40.0;
 const DETOUR_FACTOR: f64 = 1.3;
 
 impl Generator<'_> {
-    /// Adds up to `count` moves, some ticks apart or none.
-    pub fn generate(&mut self, count: usize) {
+    /// Adds some moves, some ticks apart or none.
+    pub fn generate(&mut self) {
+        let most = f64::from(self.swarm.max_moves);
+        let count =
+            if self.is_aimed() { self.log_uniform(most / 6.0, most) } else { self.rng.random_range(1.0..most + 1.0) };
         if self.events.is_empty() && self.swarm.clears {
             for body in &self.space.initial_names {
                 if self.rng.random() {
@@ -22,7 +25,7 @@ impl Generator<'_> {
                 }
             }
         }
-        for number in 0..count {
+        for number in 0..(count as usize).max(1) {
             let may_pause = number > 0 && self.space.world().spawn_until.is_none_or(|last| last != self.tick);
             if may_pause && self.rng.random_bool(self.swarm.pause_chance) {
                 self.tick += self.log_uniform(1.0, 3.0 * self.span / f64::from(self.swarm.max_moves)) as u32;
@@ -34,44 +37,36 @@ impl Generator<'_> {
             let wants_spawn =
                 is_empty || self.swarm.verbs.contains(&Verb::Spawn) && self.rng.random_bool(self.swarm.spawn_chance);
             let verb = if wants_spawn { Some(Verb::Spawn) } else { self.pick(&self.swarm.verbs) };
-            if verb.and_then(|verb| self.make_move(verb, None)).is_none() && !is_empty {
-                self.pick(&self.swarm.verbs).and_then(|verb| self.make_move(verb, None));
+            if verb.and_then(|verb| self.make_move(verb)).is_none() && !is_empty {
+                self.pick(&self.swarm.verbs).and_then(|verb| self.make_move(verb));
             }
         }
     }
 
-    /// Draws the focus toward `point`, by whatever the world has for that.
-    pub fn head_for(&mut self, point: Vec2) {
-        let verbs = self.swarm.verbs.iter().copied();
-        let verb =
-            self.order().or_else(|| verbs.filter(|verb| matches!(verb, Verb::Spawn | Verb::Push)).choose(self.rng));
-        verb.and_then(|verb| self.make_move(verb, Some(point)));
-    }
-
-    fn make_move(&mut self, verb: Verb, point: Option<Vec2>) -> Option<()> {
+    fn make_move(&mut self, verb: Verb) -> Option<()> {
         if verb == Verb::Spawn {
-            return self.can_spawn().then(|| self.spawn_group(point))?;
+            return self.can_spawn().then(|| self.spawn_group())?;
         } else if matches!(verb, Verb::Goto | Verb::Steer) && self.swarm.travels && self.rng.random_bool(0.3) {
-            return self.regroup(verb, point);
+            return self.regroup(verb, None);
         }
         let actor = self.actor(|actor| actor.name.is_some() && (verb == Verb::Remove || !actor.is_fixed))?;
-        self.act_on(&actor, verb, point)
+        self.act_on(&actor, verb)
     }
 
-    fn first_member(&mut self, point: Option<Vec2>) -> Option<Member> {
+    fn first_member(&mut self) -> Option<Member> {
         let (kind, team) = (self.kind()?, self.team());
         let radius = self.radius_of(kind);
-        let at = point.unwrap_or_else(|| self.aim(radius));
-        Some(Member { kind, team, at, goal: self.rng.random_bool(0.6).then(|| self.aim(radius)) })
+        Some(Member { kind, team, at: self.aim(radius), goal: self.rng.random_bool(0.6).then(|| self.aim(radius)) })
     }
 
     /// Where the spawn areas do not allow the layout, its bodies may be spawned in the nearest and walk there.
-    fn spawn_group(&mut self, point: Option<Vec2>) -> Option<()> {
-        let (first, most) = (self.first_member(point)?, self.remaining_spawns().max(2) as f64);
+    fn spawn_group(&mut self) -> Option<()> {
+        let (first, most) = (self.first_member()?, self.remaining_spawns().max(2) as f64);
         let count = self.log_uniform(if self.swarm.is_crowd { (most / 2.0).max(2.0) } else { 2.0 }, most + 1.0);
         let members = self.lay_out(first, count as usize)?.into_iter();
-        let area = self.space.nearest_spawn_area(first.team, first.at.at_height(self.height))?;
-        let shift = self.space.axes.plan_of(area).nearest(first.at) - first.at;
+        let place = members.as_slice().first()?.at;
+        let area = self.space.nearest_spawn_area(first.team, place.at_height(self.height))?;
+        let shift = self.space.axes.plan_of(area).nearest(place) - place;
         if shift == Vec2::ZERO || !self.swarm.travels || !self.swarm.verbs.contains(&Verb::Goto) {
             return (members.filter_map(|member| self.spawn(member)).count() > 0).then_some(());
         }
@@ -80,10 +75,11 @@ impl Generator<'_> {
         self.meet(group, Verb::Goto)
     }
 
-    /// Sends the bodies that there are to the places of a layout.
-    fn regroup(&mut self, verb: Verb, point: Option<Vec2>) -> Option<()> {
+    /// Sends the bodies that there are to the places of a layout, the focus first.
+    pub fn regroup(&mut self, verb: Verb, point: Option<Vec2>) -> Option<()> {
         let actors = self.actors.iter().filter(|actor| actor.can_be_sent()).cloned();
-        let actors = actors.sample(self.rng, self.swarm.max_bodies);
+        let mut actors = actors.sample(self.rng, self.swarm.max_bodies);
+        actors.sort_by_key(|actor| actor.id != self.focus);
         let (kind, team) = actors.first().map(|actor| (actor.kind, actor.team))?;
         let at = point.unwrap_or_else(|| self.aim(self.space.radius));
         let first = Member { kind, team, at, goal: Some(self.aim(self.space.radius)) };
@@ -100,7 +96,13 @@ impl Generator<'_> {
         let kinds = &self.space.config.world_index.kinds;
         group.retain(|(actor, _)| !actor.is_fixed);
         let ticks = group.iter().map(|(actor, member)| actor.at.distance(member.at) / kinds[actor.kind].speed);
-        self.tick += ((DETOUR_FACTOR * ticks.reduce(f64::max)?) as u32).min(self.space.horizon_ticks);
+        let wait = DETOUR_FACTOR * ticks.reduce(f64::max)?;
+        // A long wait is seldom made, or else slow bodies would take most of the ticks.
+        let is_too_long = self.rng.random::<f64>() * wait > self.space.bounds.size().length() / self.space.speed;
+        if is_too_long || self.tick.saturating_add(wait as u32) > self.swarm.horizon_ticks {
+            return Some(());
+        }
+        self.tick += wait as u32;
         for (mut actor, member) in group {
             actor.at = member.at;
             member.goal.and_then(|goal| self.send(&actor, verb, goal));
@@ -122,11 +124,11 @@ impl Generator<'_> {
     }
 
     fn spawn_repeatedly(&mut self, verb: Verb) -> Option<()> {
-        let (member, stay) = (self.first_member(None)?, self.pick(&[0, 0, 1, 3])?);
+        let (member, stay) = (self.first_member()?, self.pick(&[0, 0, 1, 3])?);
         for _ in 0..self.log_uniform(2.0, MAX_BURST_SPAWNS) as u32 {
             let actor = self.spawn(member)?;
             self.tick += stay;
-            self.act_on(&actor, verb, None);
+            self.act_on(&actor, verb);
         }
         Some(())
     }
@@ -139,7 +141,7 @@ impl Generator<'_> {
             self.tick += self.rng.random_range(1..=longest);
             eighths += if self.rng.random_bool(0.85) { turn } else { -turn };
         }
-        self.act_on(actor, verb, None);
+        self.act_on(actor, verb);
         Some(())
     }
 }

@@ -79,7 +79,7 @@ impl Tree<'_> {
             self.events.extend_from_slice(events_to(vertex));
         }
         let (vertex, prefix) = (path[kept - 1], path[..kept].iter().map(|vertex| events_to(vertex).len()).sum());
-        let failing = self.failed_edges as f64 / (self.stats.edges.len() + 4) as f64;
+        let failing = self.failed_body_ticks as f64 / (self.stats.results.mobile_bodies + 1) as f64;
         let is_new_swarm = self.space.strategy == Strategy::Rrt && chosen == 0;
         self.swarm = if is_new_swarm {
             Rc::new(SwarmConfig::new(self.space, &mut self.rng, failing))
@@ -87,15 +87,19 @@ impl Tree<'_> {
             self.vertices[chosen].swarm.clone()
         };
         let scene = &self.vertices[vertex].checker.scene;
-        if self.space.must_travel
-            && chosen > 0
-            && matches!(intent, Intent::Generate)
-            && let Some(body) =
-                focus.and_then(|id| scene.track(id)).or_else(|| scene.tracks.iter().rfind(|track| !track.is_fixed))
-            && self.rng.random_bool(0.75)
-        {
-            self.swarm = Rc::new(self.swarm.near(body.feet(&self.space.config.world_index), self.space, &mut self.rng));
+        let near = match intent {
+            Intent::HeadFor(point) => scene.subject(focus).map(|body| point.at_height(body.now.height)),
+            Intent::Generate if self.space.must_travel && chosen > 0 && self.rng.random_bool(0.75) => {
+                scene.subject(focus).map(|body| body.feet(&self.space.config.world_index))
+            }
+            _ => None,
+        };
+        if let Some(at) = near {
+            self.swarm = Rc::new(self.swarm.near(at, self.space, &mut self.rng));
         }
+        let world = self.space.world();
+        let is_kept = world.snapshots || world.resumes && chosen + 1 == self.vertices.len();
+        let replay = if is_kept { 0.0 } else { f64::from(scene.tick) };
         self.refusals.pending.clear();
         let mut generator =
             Generator::new(self.space, &self.swarm, (&mut self.rng, &mut self.refusals), &mut self.events, scene);
@@ -104,20 +108,21 @@ impl Tree<'_> {
         generator.essential = &self.essential;
         match intent {
             _ if !generator.is_aimed() => {
-                let count = generator.rng.random_range(1..=24);
-                generator.generate(count);
+                generator.generate();
                 rest = f64::from(self.swarm.horizon_ticks) * generator.rng.random::<f64>();
             }
-            Intent::Generate => {
-                let most = f64::from(self.swarm.max_moves);
-                let count = generator.log_uniform(most / 6.0, most).max(1.0) as usize;
-                generator.generate(count);
+            Intent::Generate | Intent::HeadFor(_) => {
+                if let (Intent::HeadFor(point), Some(verb)) = (intent, generator.order()) {
+                    generator.regroup(verb, Some(point));
+                }
+                generator.generate();
+                // A state that took long to replay is worth more moves.
+                while f64::from(generator.tick - scene.tick) + rest < replay {
+                    generator.tick += generator.log_uniform(generator.span, replay / 2.0) as u32;
+                    generator.generate();
+                }
                 // What took long to set up is worth watching for a while.
                 rest = rest.max(f64::from(generator.tick - scene.tick) / 4.0);
-            }
-            Intent::HeadFor(point) => {
-                generator.head_for(point);
-                rest = generator.log_uniform(self.space.longest_span() / 16.0, self.space.longest_span());
             }
             Intent::Probe(verb) => rest = generator.probe(verb).map_or(rest, |()| generator.span),
             Intent::Mutate => {
@@ -125,10 +130,7 @@ impl Tree<'_> {
                 rest = f64::from(self.vertices[chosen].checker.scene.tick - scene.tick) + rest / 4.0;
             }
         }
-        // In a crowd some body sets off any trigger at once.
-        let trigger_chance = if self.swarm.is_crowd { 0.05 } else { 0.35 };
-        let has_trigger =
-            matches!(intent, Intent::Generate) && generator.is_aimed() && self.rng.random_bool(trigger_chance);
+        let has_trigger = matches!(intent, Intent::Generate) && self.rng.random_bool(self.swarm.trigger_chance);
         let last_event = self.events.last().map_or(0, |event| event.tick);
         let from = if let Intent::Mutate = intent { scene.tick } else { last_event.max(scene.tick) };
         let ticks =

@@ -20,8 +20,8 @@ use crate::scenario::{Action, Event, Verb};
 const ACROSS_RUNS_SHARE: f64 = 0.1;
 /// Bugs in breaking ties show where the engine itself adds or removes a body, so such edges are compared this many times as often.
 const TURNOVER_SHARES: f64 = 8.0;
-/// Among more bodies than this, some body nearly always comes or goes.
-const MAX_TURNOVER_BODIES: usize = 8;
+/// Among more bodies than this, some body nearly always comes or goes, and extra comparisons are costly.
+const MAX_FAVOURED_BODIES: usize = 8;
 /// What is left, after each edge, of the extra comparisons that the first trees make.
 const BOOST_DECAY: f64 = 0.96;
 /// The share of comparisons that are of every frame, since some differences are gone by the last.
@@ -151,8 +151,7 @@ impl Tree<'_> {
             }
             played.refused.extend(&frame.refused);
             space.coverage.mark(scene);
-            let focus = plan.focus.and_then(|id| scene.track(id)).filter(|track| !track.is_fixed);
-            if let Some(track) = focus.or_else(|| scene.tracks.iter().rfind(|track| !track.is_fixed)) {
+            if let Some(track) = scene.subject(plan.focus) {
                 played.path.follow(&space.config.world_index, track);
             }
             if let Some(marks) = &space.ground_marks {
@@ -202,9 +201,9 @@ impl Tree<'_> {
         restores: &[u32],
     ) -> Result<()> {
         let (config, runs) = (&self.space.config, self.space.config.quick_comparisons().count() + 1);
-        let has_turnover =
-            played.turnover_tick.is_some() && played.run.checker.scene.mobile_count <= MAX_TURNOVER_BODIES;
-        let share = ACROSS_RUNS_SHARE * if has_turnover { TURNOVER_SHARES } else { self.comparison_boost };
+        let is_small = played.run.checker.scene.mobile_count <= MAX_FAVOURED_BODIES;
+        let shares = if played.turnover_tick.is_some() { TURNOVER_SHARES } else { self.comparison_boost };
+        let share = ACROSS_RUNS_SHARE * if is_small { shares } else { 1.0 };
         let cost = runs as f64 * f64::from(played.run.last_tick().max(1));
         self.compare_rearranged(runner, played, new_ticks)?;
         self.comparison_boost = 1.0 + (self.comparison_boost - 1.0) * BOOST_DECAY;

@@ -57,6 +57,10 @@ impl EventClass {
 impl Generator<'_> {
     /// The class of an event that puts or sends a body of this kind to `point`.
     pub fn class_at(&self, verb: Verb, kind: usize, point: Vec2) -> EventClass {
+        if !self.is_aimed() || self.refusals.in_all.taken == self.refusals.in_all.sent {
+            // The depths are costly, and most engines refuse nothing.
+            return EventClass::with_no_point(verb, kind);
+        }
         let (space, world_index) = (self.space, &self.space.config.world_index);
         let (room, layer) = (self.radius_of(kind).max(space.world().spawn_clearance), world_index.kinds[kind].layer);
         let gap = |body: &Actor| body.at.distance(point) - body.radius * world_index.kinds[body.kind].outer_ratio;

@@ -1,17 +1,16 @@
 //! Chooses the vertex to extend, and what to try there.
 
-use std::hash::BuildHasher;
-
 use indexmap::IndexMap;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::{Rng, SearchSpace};
 use crate::checks::CheckResults;
-use crate::frames::{Scene, Track};
+use crate::engine::State;
+use crate::frames::Scene;
 use crate::math::Vec2;
 use crate::scenario::{Name, Verb};
 
@@ -21,7 +20,6 @@ const MAX_QUEUED: usize = 64;
 /// A vertex earns one more edge for each time that a body could go this many radii on the way to it.
 const RADII_PER_EXTRA_EDGE: u32 = 30;
 const MAX_EXTRA_EDGES: u32 = 6;
-const TOURNAMENT: usize = 6;
 /// How often the way to a margin's lowest point is varied, unless that gives a lower one.
 const MAX_VARIATIONS: u32 = 48;
 /// The root's weight halves once a tree has this many vertices, so large trees go deep.
@@ -31,7 +29,7 @@ const SHALLOW_VERTICES: u32 = 512;
 #[derive(Clone, Copy)]
 pub(super) enum Intent {
     Generate,
-    /// Draw the focus toward a point.
+    /// Send the focus to a point, if the world has a way to, and make moves there.
     HeadFor(Vec2),
     /// Do this to the focus, at the moment when it has just changed.
     Probe(Verb),
@@ -46,14 +44,6 @@ pub(super) struct Selection {
     pub intent: Intent,
 }
 
-/// A vertex that may be chosen, with the rarest cell that it is in.
-struct Candidate {
-    vertex: usize,
-    focus: i64,
-    cell: u64,
-    times_chosen: u32,
-}
-
 /// The vertex at which one of the engine's own margins was lowest.
 struct MarginMinimum {
     margin: f64,
@@ -64,17 +54,18 @@ struct MarginMinimum {
 
 #[derive(Default)]
 pub(super) struct Selector {
-    /// How often each cell of place or behaviour has been seen.
-    cells: FxHashMap<u64, u32>,
+    /// How often each verb has been tried on a fixed or mobile body, as it went from one state to another.
+    probes: FxHashMap<(Verb, bool, State, State), u32>,
     /// The earliest tick at which each cell of ground was reached.
     arrivals: FxHashMap<usize, u32>,
     places: RTree<GeomWithData<[f64; 2], (usize, i64)>>,
     /// The rig's margins are not here: their lows are mostly an engine's everyday behaviour.
     lows: IndexMap<Name, MarginMinimum>,
-    candidates: Vec<Candidate>,
+    /// Each vertex that has a mobile body, with the newest.
+    candidates: Vec<Selection>,
     queue: Vec<Selection>,
     last: Option<Selection>,
-    /// The weights of the root, the nearest vertex, a rare one and the last one.
+    /// The weights of the root, the nearest vertex, any one and the last one.
     weights: [u32; 4],
 }
 
@@ -97,7 +88,7 @@ impl Selector {
         let selection = selection.or_else(|| self.descend(rng));
         let selection = selection.or_else(|| match [0, 1, 2, 3].choose_weighted(rng, |&way| weights[way]) {
             Ok(1) => self.nearest(space, rng),
-            Ok(2) => self.rare(rng),
+            Ok(2) => self.candidates.choose(rng).copied(),
             Ok(3) => self.last,
             _ => None,
         });
@@ -120,55 +111,36 @@ impl Selector {
         Some(Selection { vertex, focus: Some(body), intent: Intent::HeadFor(sample) })
     }
 
-    /// As in Go-Explore: the less a cell has been seen and tried, the likelier.
-    fn rare(&mut self, rng: &mut Rng) -> Option<Selection> {
-        let entrants = (0..TOURNAMENT.min(self.candidates.len())).map(|_| rng.random_range(0..self.candidates.len()));
-        let best = entrants.min_by_key(|&entrant| {
-            self.cells[&self.candidates[entrant].cell] + 2 * self.candidates[entrant].times_chosen
-        })?;
-        let candidate = &mut self.candidates[best];
-        candidate.times_chosen += 1;
-        Some(Selection { vertex: candidate.vertex, focus: Some(candidate.focus), intent: Intent::Generate })
-    }
-
     /// Takes note of a new vertex. `triggered_by` is the body whose doings ended its edge.
     pub fn note(&mut self, space: &SearchSpace, vertex: usize, scene: &Scene, triggered_by: Option<i64>) {
-        let mut rarest: Option<(u32, u64, i64)> = None;
-        for track in scene.tracks.iter().filter(|track| !track.is_fixed) {
-            let ground = space.coverage.cell(track.now.at);
-            let earliest = self.arrivals.entry(ground).or_insert(u32::MAX);
-            if scene.tick < *earliest / 2 && track.name.is_some() {
+        let selection = |focus, intent| Selection { vertex, focus, intent };
+        for track in scene.tracks.iter().filter(|track| !track.is_fixed && track.name.is_some()) {
+            let earliest = self.arrivals.entry(space.coverage.cell(track.now.at)).or_insert(u32::MAX);
+            if scene.tick < *earliest / 2 {
                 self.places.insert(GeomWithData::new(track.now.at.into(), (vertex, track.id)));
                 *earliest = scene.tick;
             }
-            for cell in [FxBuildHasher.hash_one(ground), behaviour(space, track)] {
-                let seen = (self.count(cell), cell, track.id);
-                rarest = Some(rarest.map_or(seen, |rarest| rarest.min(seen)));
-            }
         }
-        self.candidates.extend(rarest.map(|(_, cell, focus)| Candidate { vertex, focus, cell, times_chosen: 0 }));
-        let selection = |focus, intent| Selection { vertex, focus, intent };
+        self.candidates.extend(scene.subject(None).map(|track| selection(Some(track.id), Intent::Generate)));
         self.last = Some(selection(triggered_by, Intent::Generate));
         if let Some(track) = triggered_by.and_then(|body| scene.track(body)) {
-            self.queue.push(selection(triggered_by, Intent::Generate));
-            for &verb in space
-                .world()
-                .events
-                .iter()
-                .filter(|&&verb| !track.is_fixed || matches!(verb, Verb::Remove | Verb::Spawn))
-            {
-                let tries =
-                    self.count(FxBuildHasher.hash_one((verb, track.is_fixed, track.was.state, track.now.state)));
-                self.queue.extend((tries <= MAX_PROBES).then(|| selection(triggered_by, Intent::Probe(verb))));
+            self.queue.extend(self.last);
+            let suits = |verb: &&Verb| !track.is_fixed || matches!(verb, Verb::Remove | Verb::Spawn);
+            for &verb in space.world().events.iter().filter(suits) {
+                let tries = self.probes.entry((verb, track.is_fixed, track.was.state, track.now.state)).or_default();
+                *tries += 1;
+                self.queue.extend((*tries <= MAX_PROBES).then(|| selection(triggered_by, Intent::Probe(verb))));
             }
         }
         self.queue.drain(..self.queue.len().saturating_sub(MAX_QUEUED));
     }
 
-    /// Where bodies must travel, the last vertex gets more edges at once, the more ticks its own took.
+    /// Where bodies must travel and states can be kept, the last vertex gets more edges at once, the more ticks its own took.
     pub fn note_cost(&mut self, space: &SearchSpace, ticks: u32) {
         let count = (ticks / (RADII_PER_EXTRA_EDGE * space.radius_ticks)).min(MAX_EXTRA_EDGES);
-        self.queue.extend(self.last.filter(|_| space.must_travel).iter().cycle().take(count as usize));
+        self.queue.extend(
+            self.last.filter(|_| space.must_travel && space.world().snapshots).iter().cycle().take(count as usize),
+        );
     }
 
     /// Takes note of the engine's own margins on the way to a vertex, which took this many events.
@@ -184,25 +156,4 @@ impl Selector {
             }
         }
     }
-
-    fn count(&mut self, cell: u64) -> u32 {
-        *self.cells.entry(cell).and_modify(|count| *count += 1).or_insert(1)
-    }
-}
-
-/// What a body is doing, and what it touches.
-fn behaviour(space: &SearchSpace, track: &Track) -> u64 {
-    let pose = &track.now;
-    let is_at_solid = space.config.world_index.distance_to_wall(track, pose, pose.radius) < pose.radius;
-    let is_slow = track.step_length < pose.speed / 2.0;
-    let crowding = (u32::from(pose.mobile_neighbours) + 1).ilog2();
-    FxBuildHasher.hash_one((
-        track.kind,
-        track.was.state,
-        pose.state,
-        crowding,
-        pose.has_fixed_neighbour,
-        is_at_solid,
-        is_slow,
-    ))
 }

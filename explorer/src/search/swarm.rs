@@ -16,7 +16,7 @@ use crate::scenario::Verb;
 const MAX_FOCUS_RADII: f64 = 10.0;
 /// The most bodies that a branch may have at once, and the same for one that makes a crowd.
 const GROUPS: [usize; 6] = [2, 3, 4, 6, 8, 16];
-const CROWDS: [usize; 6] = [12, 16, 24, 32, 48, 64];
+const CROWDS: [usize; 7] = [8, 12, 16, 24, 32, 48, 64];
 
 #[derive(Clone)]
 pub(super) struct SwarmConfig {
@@ -45,6 +45,10 @@ pub(super) struct SwarmConfig {
     pub pause_chance: f64,
     /// The chance that a move is made to be a spawn.
     pub spawn_chance: f64,
+    /// The chance that an edge ends early, on a trigger.
+    pub trigger_chance: f64,
+    /// The shortest and the longest edge, in the ticks that a body takes to go this many radii.
+    pub span_radii: [f64; 2],
     pub horizon_ticks: u32,
 }
 
@@ -91,23 +95,23 @@ fn lattice(space: &SearchSpace, rng: &mut Rng) -> f64 {
 }
 
 impl SwarmConfig {
-    /// Some make a crowd, some are narrow, and the rest broad. Crowds keep meeting the common bugs, so the higher
-    /// `failing`, the share of the edges that fail, the more often it allows only two or three bodies.
+    /// Some send bodies on trips, some make a crowd, some are narrow, and the rest broad. Crowds keep meeting the common
+    /// bugs, so the higher `failing`, the share of the work that went into failures, the more keep to a few bodies.
     pub fn new(space: &SearchSpace, rng: &mut Rng, failing: f64) -> Self {
-        let narrow = Self::narrow(space, rng);
-        if rng.random_bool((2.0 * failing).min(0.75)) {
+        let (narrow, all) = (Self::narrow(space, rng), Self::uniform(space));
+        let is_failing = rng.random_bool((3.0 * failing).min(0.9));
+        let kinds = if rng.random() { &all.kinds } else { &narrow.kinds }.clone();
+        if rng.random_bool(if is_failing { 0.5 } else { 0.2 }) {
+            return Self { kinds, ..narrow }.into_trips(space, rng);
+        } else if is_failing {
             return Self { max_bodies: narrow.max_bodies.min(rng.random_range(2..=3)), ..narrow };
-        } else if rng.random_bool(0.13) {
-            let count = *CROWDS.choose_weighted(rng, |&count| 1.0 / count as f64).unwrap_or(&16);
-            let max_bodies = count.min(space.world().crowd_limit.unwrap_or(count)).max(1);
-            let (layouts, bursts) = (some_of(rng, &Layout::OF_CROWDS), narrow.bursts && space.must_travel);
-            return Self { max_bodies, layouts, bursts, max_moves: 4, is_crowd: true, ..narrow };
-        } else if rng.random_bool(0.38) {
+        } else if rng.random_bool(0.27) {
+            return Self { kinds, ..narrow }.into_crowd(space, rng);
+        } else if rng.random_bool(0.33) {
             return narrow;
         }
         // Single bodies of every kind in one run share the cost of its ticks, and meet in ways that nobody planned.
         let max_moves = (5 * (narrow.max_bodies as u32 + 2) / 2).min(24);
-        let all = Self::uniform(space);
         let fixed = space.fixed_kinds.iter().cycle().take(space.mobile_kinds.len() / 6);
         Self {
             kinds: all.kinds.iter().chain(fixed).copied().collect(),
@@ -121,6 +125,35 @@ impl SwarmConfig {
             max_moves,
             pause_chance: 3.0 / f64::from(max_moves.min(12)),
             ..narrow
+        }
+    }
+
+    /// Nothing disturbs its bodies, which the checks of paths need.
+    fn into_trips(self, space: &SearchSpace, rng: &mut Rng) -> Self {
+        Self {
+            layouts: vec![Layout::Trips],
+            focus_area: None,
+            clears: space.world().takes(Verb::Remove) && rng.random(),
+            bursts: false,
+            max_moves: 1,
+            trigger_chance: 0.05,
+            span_radii: [4.0, 32.0],
+            ..self
+        }
+    }
+
+    fn into_crowd(self, space: &SearchSpace, rng: &mut Rng) -> Self {
+        let count = *CROWDS.choose_weighted(rng, |&count| 1.0 / count as f64).unwrap_or(&16);
+        Self {
+            layouts: if rng.random_bool(0.6) { vec![Layout::Crush] } else { some_of(rng, &Layout::OF_CROWDS) },
+            bursts: self.bursts && space.must_travel,
+            is_crowd: true,
+            max_bodies: count.min(space.world().crowd_limit.unwrap_or(count)).max(1),
+            max_moves: 3,
+            // Some body sets off any trigger at once.
+            trigger_chance: 0.05,
+            span_radii: [2.0, 8.0],
+            ..self
         }
     }
 
@@ -162,6 +195,8 @@ impl SwarmConfig {
             max_moves: 6,
             pause_chance: 0.5,
             spawn_chance: 0.4,
+            trigger_chance: 0.35,
+            span_radii: [1.0, f64::INFINITY],
             horizon_ticks: space.horizon_ticks * if rng.random_bool(0.1) { 4 } else { 1 },
         }
     }
@@ -186,6 +221,8 @@ impl SwarmConfig {
             max_moves: 24,
             pause_chance: 0.5,
             spawn_chance: 0.3,
+            trigger_chance: 0.0,
+            span_radii: [1.0, f64::INFINITY],
             horizon_ticks: space.horizon_ticks,
         }
     }

@@ -64,7 +64,8 @@ pub(crate) struct Tree<'a> {
     pub(super) held_bodies: usize,
     /// The symptoms that it has met. Edges play on past their repeats, so that one bug does not hide the rest.
     pub(super) symptoms: FxHashSet<Name>,
-    pub(super) failed_edges: usize,
+    /// The cost of the edges that failed: their mobile bodies, added up over their ticks.
+    pub(super) failed_body_ticks: u64,
     /// The engine did not come back to a vertex, so every edge is judged from frame 0.
     pub(super) is_nondeterministic: bool,
     /// The scenario of the current edge.
@@ -125,7 +126,7 @@ impl<'a> Tree<'a> {
             vertices: vec![root],
             held_bodies: 0,
             symptoms: FxHashSet::default(),
-            failed_edges: 0,
+            failed_body_ticks: 0,
             is_nondeterministic: false,
             events: Vec::new(),
             essential: Vec::new(),

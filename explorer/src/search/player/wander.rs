@@ -79,7 +79,7 @@ impl PlayerSearch<'_, '_> {
     /// A few events of the ordinary search.
     fn generate(&mut self) {
         let (swarm, scene) = (
-            SwarmConfig { travels: false, ..SwarmConfig::new(self.space, &mut self.tree.rng, 0.0) },
+            SwarmConfig { travels: false, max_moves: 5, ..SwarmConfig::new(self.space, &mut self.tree.rng, 0.0) },
             &self.cursor.run.checker.scene,
         );
         let (first, focus) = (self.tree.events.len(), self.body().map(|body| body.id));
@@ -87,8 +87,7 @@ impl PlayerSearch<'_, '_> {
         let mut generator =
             Generator::new(self.space, &swarm, (&mut self.tree.rng, &mut refusals), &mut self.tree.events, scene);
         generator.focus = focus;
-        let count = generator.rng.random_range(1..=4);
-        generator.generate(count);
+        generator.generate();
         let ticks =
             generator.tick + generator.span.min(64.0 * f64::from(self.player.cell_ticks)) as u32 + 1 - self.tick();
         // An action of its own, such as a switch, may open the way on. What was done to others may only shut it.
