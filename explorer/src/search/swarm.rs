@@ -131,7 +131,7 @@ impl SwarmConfig {
     /// Nothing disturbs its bodies, which the checks of paths need.
     fn into_trips(self, space: &SearchSpace, rng: &mut Rng) -> Self {
         Self {
-            layouts: vec![Layout::Trips],
+            layouts: Layout::OF_TRIPS.into(),
             focus_area: None,
             clears: space.world().takes(Verb::Remove) && rng.random(),
             bursts: false,
