@@ -1,12 +1,13 @@
 //! Where events happen. Most bugs need exact geometry, so points are mostly tied to something.
 
+use itertools::Itertools;
 use rand::RngExt;
 
 use super::choices::{Anchor, Offset};
 use super::generator::Generator;
 use crate::math::Vec2;
 
-const BORDER_TRIES: u32 = 16;
+const MAX_TRIES: u32 = 16;
 
 impl Generator<'_> {
     /// A point in the bounds, for a body of this radius.
@@ -35,7 +36,7 @@ impl Generator<'_> {
     fn border(&mut self) -> Option<(Vec2, Vec2)> {
         let kind = self.space.ground_marks.as_ref().filter(|_| self.space.axes.has_height())?.kind;
         let ground = Some(self.space.config.world_index.ground(kind)).filter(|ground| ground.node_count() > 0)?;
-        let mut tries = (0..BORDER_TRIES).map(|_| self.rng.random_range(0..ground.node_count() as u32));
+        let mut tries = (0..MAX_TRIES).map(|_| self.rng.random_range(0..ground.node_count() as u32));
         let node = tries.find(|&node| ground.is_border(node))?;
         let out = ground
             .neighbours(node)
@@ -72,6 +73,15 @@ impl Generator<'_> {
             Anchor::Landmark => self.landmark(),
             Anchor::Corner => self.pick(&self.space.bounds.corners())?,
             Anchor::Outline => self.outline().0,
+            Anchor::BesideSolid => {
+                let (world_index, kind) = (&self.space.config.world_index, self.kind()?);
+                let (terrain, radius) = (world_index.terrain(world_index.kinds[kind].layer), self.radius_of(kind));
+                let near =
+                    |_| self.landmark() + Vec2::heading(self.rng.random()) * (radius * self.rng.random_range(1.0..3.0));
+                (0..MAX_TRIES)
+                    .map(near)
+                    .find_or_last(|&at| (radius..3.0 * radius).contains(&terrain.distance(at, 3.0 * radius)))?
+            }
             Anchor::Body => self.actor(|_| true)?.at,
             Anchor::Used => self.used_point()?,
             Anchor::InLine => {

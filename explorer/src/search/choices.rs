@@ -9,6 +9,8 @@ pub(super) enum Anchor {
     Corner,
     /// Some point on the outline of a solid or of the world.
     Outline,
+    /// Where a body has room, within a few radii of both a landmark and a solid.
+    BesideSolid,
     Body,
     /// A point of an earlier event.
     Used,

@@ -84,7 +84,7 @@ impl Generator<'_> {
             }
             Layout::Trips => {
                 // Short enough to arrive and come to rest within the edge.
-                let (length, arrives) = (0.4 * self.span * self.space.speed, self.rng.random_bool(0.35));
+                let (length, arrives) = (0.4 * self.span * self.space.speed, self.rng.random_bool(0.5));
                 let trip = |_| {
                     let (point, far) = (self.aim(radius), self.anywhere());
                     let run_up = if arrives { length } else { length * self.rng.random_range(-1.0..1.0_f64).max(0.0) };

@@ -101,7 +101,7 @@ impl SwarmConfig {
         let (narrow, all) = (Self::narrow(space, rng), Self::uniform(space));
         let is_failing = rng.random_bool((3.0 * failing).min(0.9));
         let kinds = if rng.random() { &all.kinds } else { &narrow.kinds }.clone();
-        if rng.random_bool(if is_failing { 0.5 } else { 0.2 }) {
+        if rng.random_bool(if is_failing { 0.6 } else { 0.38 }) {
             return Self { kinds, ..narrow }.into_trips(space, rng);
         } else if is_failing {
             return Self { max_bodies: narrow.max_bodies.min(rng.random_range(2..=3)), ..narrow };
@@ -130,8 +130,12 @@ impl SwarmConfig {
 
     /// Nothing disturbs its bodies, which the checks of paths need.
     fn into_trips(self, space: &SearchSpace, rng: &mut Rng) -> Self {
+        let is_by_solids = rng.random_bool(0.5);
         Self {
             layouts: Layout::OF_TRIPS.into(),
+            anchors: if is_by_solids { vec![Anchor::BesideSolid] } else { self.anchors },
+            offsets: if is_by_solids { vec![Offset::None] } else { self.offsets },
+            lattice: self.lattice.filter(|_| !is_by_solids),
             focus_area: None,
             clears: space.world().takes(Verb::Remove) && rng.random(),
             bursts: false,
