@@ -71,6 +71,12 @@ impl History {
 }
 
 impl Segment {
+    /// Says whether the margin is broken.
+    fn record(&mut self, context: &mut CheckContext, margin: f64) -> bool {
+        self.margins = [self.margins[1], margin];
+        context.record_margin(Detour, margin)
+    }
+
     /// Says whether the segment goes on.
     fn check(&mut self, context: &mut CheckContext, track: &Track) -> bool {
         let (radius, limits, world) = (track.now.radius, context.limits, context.config.world());
@@ -83,8 +89,7 @@ impl Segment {
         if off_line < base / 2.0 {
             self.next_check = after(base - off_line).min(walked + base / 4.0);
             // Leaving the straight line may be right, so it lowers the margin less than a measured excess does.
-            self.margins = [self.margins[1], 1.0 - 0.4 * (off_line - forgiven).max(0.0) / base];
-            context.record_margin(Detour, self.margins[1]);
+            self.record(context, 1.0 - 0.4 * (off_line - forgiven).max(0.0) / base);
             return true;
         }
         let excess = match self.excess(context, track, [base, base + forgiven]) {
@@ -99,9 +104,8 @@ impl Segment {
             }
         };
         let margin = 1.0 - (excess - forgiven).max(0.0) / base;
-        self.margins = [self.margins[1], margin];
         self.next_check = after(base + forgiven - excess);
-        if context.record_margin(Detour, margin) {
+        if self.record(context, margin) {
             let (from, goal, [walked, excess, limit]) = (
                 track.point_at(&context.config.world_index, self.from.at_height(self.from_height)),
                 context.goal_point(track, self.goal),

@@ -64,7 +64,7 @@ pub(crate) struct CheckResults {
     readings: Vec<Readings>,
     max_alike: usize,
     custom_names: Vec<Name>,
-    /// How often a margin has come nearer to its limit than ever before.
+    /// How often a margin has come nearer to its limit than ever before, or was said to be still falling.
     pub new_lows: u64,
     /// Counted over all bodies and frames: those that are mobile, that mean to move, and that moved.
     pub mobile_bodies: u64,

@@ -236,7 +236,7 @@ impl Scene {
 
     /// The body with the id `focus` if it is mobile, or else the newest mobile one.
     #[inline]
-    pub fn subject(&self, focus: Option<i64>) -> Option<&Track> {
+    pub fn body_or_newest(&self, focus: Option<i64>) -> Option<&Track> {
         let focus = focus.and_then(|id| self.track(id)).filter(|track| !track.is_fixed);
         focus.or_else(|| self.tracks.iter().rfind(|track| !track.is_fixed))
     }

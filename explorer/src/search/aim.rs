@@ -13,7 +13,7 @@ impl Generator<'_> {
     /// A point in the bounds, for a body of this radius.
     pub fn aim(&mut self, radius: f64) -> Vec2 {
         let anchor = self.pick(&self.swarm.anchors).unwrap_or(Anchor::Anywhere);
-        let point = self.anchor(anchor).unwrap_or_else(|| self.landmark());
+        let point = self.anchor(anchor, radius).unwrap_or_else(|| self.landmark());
         let point = match self.swarm.focus_area.filter(|area| !area.bounds.contains(point)) {
             Some(area) if anchor == Anchor::Landmark => self.aimed_at(area.centre),
             Some(area) => {
@@ -67,18 +67,19 @@ impl Generator<'_> {
         (a + (b - a) * self.rng.random::<f64>() + out * radius, out)
     }
 
-    fn anchor(&mut self, anchor: Anchor) -> Option<Vec2> {
+    fn anchor(&mut self, anchor: Anchor, radius: f64) -> Option<Vec2> {
         Some(match anchor {
             Anchor::Anywhere => self.anywhere(),
             Anchor::Landmark => self.landmark(),
             Anchor::Corner => self.pick(&self.space.bounds.corners())?,
             Anchor::Outline => self.outline().0,
             Anchor::BesideSolid => {
-                let (world_index, kind) = (&self.space.config.world_index, self.kind()?);
-                let (terrain, radius) = (world_index.terrain(world_index.kinds[kind].layer), self.radius_of(kind));
+                let terrain = self.space.config.world_index.terrain(self.space.coverage.layer);
+                // A level's landmarks are all by a wall or a ledge.
+                let tries = if self.space.axes.has_height() { 1 } else { MAX_TRIES };
                 let near =
                     |_| self.landmark() + Vec2::heading(self.rng.random()) * (radius * self.rng.random_range(1.0..3.0));
-                (0..MAX_TRIES)
+                (0..tries)
                     .map(near)
                     .find_or_last(|&at| (radius..3.0 * radius).contains(&terrain.distance(at, 3.0 * radius)))?
             }

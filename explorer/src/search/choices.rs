@@ -30,7 +30,7 @@ pub(super) enum Offset {
 }
 
 impl Anchor {
-    pub const ALL: [Self; 7] =
+    pub const GENERAL: [Self; 7] =
         [Self::Anywhere, Self::Corner, Self::Landmark, Self::Outline, Self::Body, Self::Used, Self::InLine];
 }
 
@@ -63,6 +63,6 @@ pub(super) enum Layout {
 impl Layout {
     pub const OF_CROWDS: [Self; 4] = [Self::Pile, Self::Grid, Self::Ring, Self::Opposed];
     pub const OF_TRIPS: [Self; 6] = [Self::Trips, Self::Trips, Self::Trips, Self::Trips, Self::Twins, Self::Gate];
-    pub const ALL: [Self; 8] =
+    pub const GENERAL: [Self; 8] =
         [Self::Single, Self::Pile, Self::Grid, Self::Ring, Self::Opposed, Self::Gate, Self::Twins, Self::Crush];
 }

@@ -64,7 +64,8 @@ impl Generator<'_> {
         let (first, most) = (self.first_member()?, self.remaining_spawns().max(2) as f64);
         let count = self.log_uniform(if self.swarm.is_crowd { (most / 2.0).max(2.0) } else { 2.0 }, most + 1.0);
         let members = self.lay_out(first, count as usize)?.into_iter();
-        let place = members.as_slice().first()?.at;
+        let place =
+            members.clone().find(|member| !self.space.world().kinds[member.kind].is_fixed()).unwrap_or(first).at;
         let area = self.space.nearest_spawn_area(first.team, place.at_height(self.height))?;
         let shift = self.space.axes.plan_of(area).nearest(place) - place;
         if shift == Vec2::ZERO || !self.swarm.travels || !self.swarm.verbs.contains(&Verb::Goto) {

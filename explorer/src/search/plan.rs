@@ -9,7 +9,7 @@ use super::Strategy;
 use super::generator::Generator;
 use super::selector::{Intent, Selection};
 use super::swarm::SwarmConfig;
-use super::tree::Tree;
+use super::tree::{Tree, Vertex};
 use crate::engine::State;
 use crate::frames::Track;
 
@@ -66,38 +66,45 @@ impl Tree<'_> {
         plan
     }
 
-    fn plan_from(&mut self, Selection { vertex: chosen, focus, intent }: Selection) -> Plan {
-        let mut path: Vec<_> =
-            std::iter::successors(Some(chosen), |&at| (at > 0).then(|| self.vertices[at].parent)).collect();
-        path.reverse();
-        let back = if let Intent::Mutate = intent { 1 + self.rng.random::<u32>().trailing_zeros() as usize } else { 0 };
-        let kept = path.len().saturating_sub(back).max(1);
-        let events_to =
-            |vertex: &usize| self.vertices[*vertex].edge.map_or(&[][..], |edge| &self.stats.edges[edge].events);
+    /// Makes the way to vertex `last` the current scenario. Gives the vertex that is `back` edges before it, and how many
+    /// of the events lead to that.
+    fn load_events(&mut self, last: usize, back: usize) -> (usize, usize) {
+        let path: Vec<_> =
+            std::iter::successors(Some(last), |&at| (at > 0).then(|| self.vertices[at].parent)).collect();
+        let (start, mut prefix) = (path[back.min(path.len() - 1)], 0);
         self.events.clear();
-        for vertex in &path {
-            self.events.extend_from_slice(events_to(vertex));
+        for &vertex in path.iter().rev() {
+            self.events
+                .extend_from_slice(self.vertices[vertex].edge.map_or(&[], |edge| &self.stats.edges[edge].events));
+            prefix = if vertex == start { self.events.len() } else { prefix };
         }
-        let (vertex, prefix) = (path[kept - 1], path[..kept].iter().map(|vertex| events_to(vertex).len()).sum());
-        let failing = self.failed_body_ticks as f64 / (self.stats.results.mobile_bodies + 1) as f64;
-        let is_new_swarm = self.space.strategy == Strategy::Rrt && chosen == 0;
-        self.swarm = if is_new_swarm {
-            Rc::new(SwarmConfig::new(self.space, &mut self.rng, failing))
-        } else {
-            self.vertices[chosen].swarm.clone()
-        };
-        let scene = &self.vertices[vertex].checker.scene;
+        (start, prefix)
+    }
+
+    fn swarm_for(&mut self, Selection { vertex, focus, intent }: Selection) -> Rc<SwarmConfig> {
+        if self.space.strategy == Strategy::Rrt && vertex == 0 {
+            let failing = self.failed_body_ticks as f64 / (self.stats.results.mobile_bodies + 1) as f64;
+            return Rc::new(SwarmConfig::new(self.space, &mut self.rng, failing));
+        }
+        let Vertex { swarm, checker, .. } = &self.vertices[vertex];
+        let body = checker.scene.body_or_newest(focus);
         let near = match intent {
-            Intent::HeadFor(point) => scene.subject(focus).map(|body| point.at_height(body.now.height)),
-            Intent::Generate if self.space.must_travel && chosen > 0 && self.rng.random_bool(0.75) => {
-                scene.subject(focus).map(|body| body.feet(&self.space.config.world_index))
+            Intent::HeadFor(point) => body.map(|body| point.at_height(body.now.height)),
+            Intent::Generate if self.space.must_travel && self.rng.random_bool(0.75) => {
+                body.map(|body| body.feet(&self.space.config.world_index))
             }
             _ => None,
         };
-        if let Some(at) = near {
-            self.swarm = Rc::new(self.swarm.near(at, self.space, &mut self.rng));
-        }
-        let world = self.space.world();
+        near.map_or_else(|| swarm.clone(), |at| Rc::new(swarm.near(at, self.space, &mut self.rng)))
+    }
+
+    fn plan_from(&mut self, selection: Selection) -> Plan {
+        let Selection { vertex: chosen, focus, intent } = selection;
+        let back = if let Intent::Mutate = intent { 1 + self.rng.random::<u32>().trailing_zeros() as usize } else { 0 };
+        let (vertex, prefix) = self.load_events(chosen, back);
+        self.swarm = self.swarm_for(selection);
+        let (world, scene) = (self.space.world(), &self.vertices[vertex].checker.scene);
+        // The runner is not asked: shrinking between edges changes what it holds, and must not sway the tree.
         let is_kept = world.snapshots || world.resumes && chosen + 1 == self.vertices.len();
         let replay = if is_kept { 0.0 } else { f64::from(scene.tick) };
         self.refusals.pending.clear();

@@ -21,7 +21,7 @@ const ACROSS_RUNS_SHARE: f64 = 0.1;
 /// Bugs in breaking ties show where the engine itself adds or removes a body, so such edges are compared this many times as often.
 const TURNOVER_SHARES: f64 = 8.0;
 /// Among more bodies than this, some body nearly always comes or goes, and extra comparisons are costly.
-const MAX_FAVOURED_BODIES: usize = 8;
+const MAX_BODIES_FOR_EXTRA_COMPARISONS: usize = 8;
 /// What is left, after each edge, of the extra comparisons that the first trees make.
 const BOOST_DECAY: f64 = 0.96;
 /// The share of comparisons that are of every frame, since some differences are gone by the last.
@@ -151,7 +151,7 @@ impl Tree<'_> {
             }
             played.refused.extend(&frame.refused);
             space.coverage.mark(scene);
-            if let Some(track) = scene.subject(plan.focus) {
+            if let Some(track) = scene.body_or_newest(plan.focus) {
                 played.path.follow(&space.config.world_index, track);
             }
             if let Some(marks) = &space.ground_marks {
@@ -201,7 +201,7 @@ impl Tree<'_> {
         restores: &[u32],
     ) -> Result<()> {
         let (config, runs) = (&self.space.config, self.space.config.quick_comparisons().count() + 1);
-        let is_small = played.run.checker.scene.mobile_count <= MAX_FAVOURED_BODIES;
+        let is_small = played.run.checker.scene.mobile_count <= MAX_BODIES_FOR_EXTRA_COMPARISONS;
         let shares = if played.turnover_tick.is_some() { TURNOVER_SHARES } else { self.comparison_boost };
         let share = ACROSS_RUNS_SHARE * if is_small { shares } else { 1.0 };
         let cost = runs as f64 * f64::from(played.run.last_tick().max(1));

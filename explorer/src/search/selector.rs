@@ -121,7 +121,7 @@ impl Selector {
                 *earliest = scene.tick;
             }
         }
-        self.candidates.extend(scene.subject(None).map(|track| selection(Some(track.id), Intent::Generate)));
+        self.candidates.extend(scene.body_or_newest(None).map(|track| selection(Some(track.id), Intent::Generate)));
         self.last = Some(selection(triggered_by, Intent::Generate));
         if let Some(track) = triggered_by.and_then(|body| scene.track(body)) {
             self.queue.extend(self.last);

@@ -100,13 +100,14 @@ impl SwarmConfig {
     pub fn new(space: &SearchSpace, rng: &mut Rng, failing: f64) -> Self {
         let (narrow, all) = (Self::narrow(space, rng), Self::uniform(space));
         let is_failing = rng.random_bool((3.0 * failing).min(0.9));
-        let kinds = if rng.random() { &all.kinds } else { &narrow.kinds }.clone();
+        let varied =
+            |rng: &mut Rng| Self { kinds: if rng.random() { &all } else { &narrow }.kinds.clone(), ..narrow.clone() };
         if rng.random_bool(if is_failing { 0.6 } else { 0.38 }) {
-            return Self { kinds, ..narrow }.into_trips(space, rng);
+            return varied(rng).into_trips(space, rng);
         } else if is_failing {
             return Self { max_bodies: narrow.max_bodies.min(rng.random_range(2..=3)), ..narrow };
         } else if rng.random_bool(0.27) {
-            return Self { kinds, ..narrow }.into_crowd(space, rng);
+            return varied(rng).into_crowd(space, rng);
         } else if rng.random_bool(0.33) {
             return narrow;
         }
@@ -117,7 +118,8 @@ impl SwarmConfig {
             kinds: all.kinds.iter().chain(fixed).copied().collect(),
             verbs: all.verbs,
             layouts: [Layout::Single; 16].into_iter().chain(narrow.layouts).collect(),
-            anchors: [&[Anchor::Anywhere; 4][..], &[Anchor::Body, Anchor::Used, Anchor::Used], &Anchor::ALL].concat(),
+            anchors: [&[Anchor::Anywhere; 4][..], &[Anchor::Body, Anchor::Used, Anchor::Used], &Anchor::GENERAL]
+                .concat(),
             offsets: [Offset::None; 3].into_iter().chain(Offset::ALL).collect(),
             clears: space.world().takes(Verb::Remove) && rng.random_bool(0.6),
             bursts: narrow.bursts && rng.random_bool(0.3),
@@ -185,8 +187,8 @@ impl SwarmConfig {
         Self {
             kinds,
             verbs,
-            layouts: some_of(rng, &Layout::ALL),
-            anchors: some_of(rng, &Anchor::ALL),
+            layouts: some_of(rng, &Layout::GENERAL),
+            anchors: some_of(rng, &Anchor::GENERAL),
             offsets: some_of(rng, &Offset::ALL),
             team: rng.random_bool(0.3).then(|| rng.random_range(0..world.teams)),
             focus_area: rng.random_bool(0.55).then(|| FocusArea::new(space, rng)),
