@@ -1,5 +1,12 @@
 //! A run with height gets one verdict, whichever axis is up, and from the side too.
 
+use std::collections::HashSet;
+
+use parry3d_f64::math::Pose;
+use parry3d_f64::query::contact;
+use parry3d_f64::shape::SharedShape;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use serde_json::json;
 
 use super::*;
@@ -118,4 +125,38 @@ fn an_edge_may_turn_a_fall_aside_by_no_more_than_the_fall() {
     }
     assert_verdict(&[|tick| way(tick, 0.02)], None);
     assert_verdict(&[|tick| way(tick, 0.3)], Some("phantom-push"));
+}
+
+/// The rig has its own formulas for two upright bodies of one form. Parry is the reference.
+#[test]
+fn round_bodies_overlap_and_are_neighbours_where_parry_says() {
+    let (desk, mut rng, mut verdicts) = (Desk::new(), ChaCha8Rng::seed_from_u64(1), HashSet::new());
+    for form in ["capsule", "cylinder"].into_iter().cycle().take(120) {
+        let sizes = [(); 2].map(|()| [rng.random_range(0.3..0.6), rng.random_range(1.3..2.5)]);
+        let (apart, above) = (rng.random_range(0.2..1.8), rng.random_range(-2.8..2.8));
+        let [own, other] = sizes.map(|[radius, height]: [f64; 2]| match form {
+            "capsule" => SharedShape::capsule_y(height / 2.0 - radius, radius),
+            _ => SharedShape::cylinder(height / 2.0, radius),
+        });
+        let gap = |scale: f64| {
+            let pose = Pose::translation(apart * scale, above * scale, 0.0);
+            contact(&Pose::IDENTITY, &*own, &pose, &*other, 10.0).unwrap().unwrap().dist
+        };
+        let expected = [gap(1.0 / 0.8) < 0.0, gap(1.0) > (sizes[0][0] + sizes[1][0]) / 2.0 + 0.02];
+
+        let [a, b] = sizes.map(|size| json!({"shape": {form: size}, "origin": "centre", "speed": 0.01}));
+        let world = json!({"name": "pair", "up": "y", "bounds": [-9, -9, -9, 9, 9, 9], "kinds": {"a": a, "b": b}});
+        // The second circles the first too quickly, which only a neighbour can excuse.
+        let frame = |tick: u32| {
+            let (sin, cos) = (0.03 / apart * f64::from(tick)).sin_cos();
+            let [a, b] = [[0.0; 3], [apart * cos, above, apart * sin]];
+            json!({"tick": tick, "bodies": [{"id": 0, "kind": "a", "at": a}, {"id": 1, "kind": "b", "at": b}]})
+        };
+        let lines = [json!({"world": world})].into_iter().chain((0..70).map(frame)).map(|line| format!("{line}\n"));
+        let said = desk.write("pair.jsonl", lines.collect::<String>()).jostle("check pair.jsonl");
+        let seen = ["of the contact distance", "with no neighbour"].map(|words| said.out.contains(words));
+        assert_eq!(seen, expected, "{world} {apart} {above}\n{}", said.out);
+        verdicts.insert((form, seen));
+    }
+    assert_eq!(verdicts.len(), 6, "{verdicts:?}");
 }

@@ -189,7 +189,7 @@ impl Simulation for Cellar {
 fn pushes(is_stiff: bool) -> [u32; 2] {
     let (desk, cellar) = (Desk::new(), Cellar { is_stiff, ..Cellar::default() });
     let pushes = cellar.pushes.clone();
-    let explorer = Explorer::new(Source::simulation(move || cellar.clone())).seed(1).edges(600).jobs(1);
+    let explorer = Explorer::new(Source::simulation(move || cellar.clone())).seed(1).edges(3000).jobs(1);
     explorer.reports(desk.path("reports")).run().unwrap();
     pushes.each_ref().map(|count| count.load(Relaxed))
 }
