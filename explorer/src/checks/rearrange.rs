@@ -18,7 +18,7 @@ pub(super) fn with_spawns_swapped(events: &[Event]) -> Option<Vec<Event>> {
     for events in events.chunk_by(|a, b| a.tick == b.tick) {
         // An event that comes between two spawns may matter to the second, unless it is only an order.
         let is_spawn = |event: &&Event| event.action.verb() == Verb::Spawn;
-        let is_order = |event: &&Event| matches!(event.action.verb(), Verb::Goto | Verb::Steer);
+        let is_order = |event: &&Event| event.action.verb().is_order();
         let (first, rest) =
             events.split_at(events.iter().take_while(|event| is_spawn(event) || is_order(event)).count());
         let may_swap = first.iter().filter(is_spawn).count() > 1;

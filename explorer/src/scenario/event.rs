@@ -103,6 +103,11 @@ impl Verb {
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize]
     }
+
+    /// Whether it tells a body where to go.
+    pub(crate) fn is_order(self) -> bool {
+        matches!(self, Self::Goto | Self::Steer)
+    }
 }
 
 impl<'de> Deserialize<'de> for Verb {

@@ -75,7 +75,7 @@ impl Generator<'_> {
 
     /// A verb that sends a body somewhere, if the swarm has one.
     pub fn order(&mut self) -> Option<Verb> {
-        self.swarm.verbs.iter().copied().filter(|verb| matches!(verb, Verb::Goto | Verb::Steer)).choose(self.rng)
+        self.swarm.verbs.iter().copied().filter(|verb| verb.is_order()).choose(self.rng)
     }
 
     /// Spawns a body, and sends it to its goal or somewhere, if the world has a way to.

@@ -62,7 +62,6 @@ pub(super) enum Layout {
 
 impl Layout {
     pub const OF_CROWDS: [Self; 4] = [Self::Pile, Self::Grid, Self::Ring, Self::Opposed];
-    pub const OF_TRIPS: [Self; 6] = [Self::Trips, Self::Trips, Self::Trips, Self::Trips, Self::Twins, Self::Gate];
     pub const GENERAL: [Self; 8] =
         [Self::Single, Self::Pile, Self::Grid, Self::Ring, Self::Opposed, Self::Gate, Self::Twins, Self::Crush];
 }

@@ -46,7 +46,7 @@ impl Generator<'_> {
     fn make_move(&mut self, verb: Verb) -> Option<()> {
         if verb == Verb::Spawn {
             return self.can_spawn().then(|| self.spawn_group())?;
-        } else if matches!(verb, Verb::Goto | Verb::Steer) && self.swarm.travels && self.rng.random_bool(0.3) {
+        } else if verb.is_order() && self.swarm.travels && self.rng.random_bool(0.3) {
             return self.regroup(verb, None);
         }
         let actor = self.actor(|actor| actor.name.is_some() && (verb == Verb::Remove || !actor.is_fixed))?;

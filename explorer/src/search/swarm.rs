@@ -102,8 +102,10 @@ impl SwarmConfig {
         let is_failing = rng.random_bool((3.0 * failing).min(0.9));
         let varied =
             |rng: &mut Rng| Self { kinds: if rng.random() { &all } else { &narrow }.kinds.clone(), ..narrow.clone() };
-        if rng.random_bool(if is_failing { 0.6 } else { 0.38 }) {
-            return varied(rng).into_trips(space, rng);
+        // Where bodies choose their own goals, a trip can only be given its start, and fewer pay.
+        let can_send = all.verbs.iter().any(|verb| verb.is_order());
+        if rng.random_bool(if is_failing { 0.6 } else { 0.38 } * if can_send { 1.0 } else { 0.6 }) {
+            return varied(rng).into_trips(space, rng, if can_send { 4 } else { 1 });
         } else if is_failing {
             return Self { max_bodies: narrow.max_bodies.min(rng.random_range(2..=3)), ..narrow };
         } else if rng.random_bool(0.27) {
@@ -130,11 +132,11 @@ impl SwarmConfig {
         }
     }
 
-    /// Nothing disturbs its bodies, which the checks of paths need.
-    fn into_trips(self, space: &SearchSpace, rng: &mut Rng) -> Self {
+    /// Nothing disturbs its bodies, which the checks of paths need. `weight` is that of separate walks, against twins and gates.
+    fn into_trips(self, space: &SearchSpace, rng: &mut Rng, weight: usize) -> Self {
         let is_by_solids = rng.random_bool(0.5);
         Self {
-            layouts: Layout::OF_TRIPS.into(),
+            layouts: [vec![Layout::Trips; weight], vec![Layout::Twins, Layout::Gate]].concat(),
             anchors: if is_by_solids { vec![Anchor::BesideSolid] } else { self.anchors },
             offsets: if is_by_solids { vec![Offset::None] } else { self.offsets },
             lattice: self.lattice.filter(|_| !is_by_solids),
@@ -178,9 +180,8 @@ impl SwarmConfig {
             let (fixed, count) = (some_of(rng, &space.fixed_kinds), rng.random_range(1..=kinds.len().max(1)));
             kinds.extend(fixed.iter().cycle().take(count));
         }
-        let moves_bodies = |verb| matches!(verb, Verb::Spawn | Verb::Goto | Verb::Steer);
         let mut verbs = all_verbs(world);
-        verbs.retain(|&verb| rng.random_bool(if moves_bodies(verb) { 0.9 } else { 0.5 }));
+        verbs.retain(|&verb| rng.random_bool(if verb == Verb::Spawn || verb.is_order() { 0.9 } else { 0.5 }));
         // A tick costs more with more bodies, and most bugs need few.
         let weight = |&count: &usize| 1.0 / (count as f64 + 4.0);
         let crowd = world.crowd_limit.unwrap_or(usize::MAX);

@@ -77,8 +77,7 @@ impl Shrinker<'_, '_> {
         }
         let (past, future) = old.events.split_at(old.events.partition_point(|event| event.tick < frame.tick));
         for name in &names {
-            let is_order =
-                |action: &&Action| matches!(action.verb(), Verb::Goto | Verb::Steer) && action.body() == Some(name);
+            let is_order = |action: &&Action| action.verb().is_order() && action.body() == Some(name);
             actions.extend(past.iter().map(|event| &event.action).rfind(is_order).cloned());
         }
         let mut events: Vec<_> = actions.into_iter().map(|action| Event { tick: 0, action }).collect();
