@@ -10,6 +10,8 @@ use crate::search::SearchSpace;
 
 /// A candidate may fail this many ticks later than the best so far, plus half as late again.
 pub(super) const MAX_DELAY_TICKS: u32 = 60;
+/// With more events than this the delay is shorter in proportion, since there are more tries and each tick costs more.
+const FULL_DELAY_EVENTS: usize = 8;
 /// Bounds the work on a scenario that will not shrink, or an engine that is not deterministic.
 const MAX_TRIES: u32 = 4000;
 
@@ -56,7 +58,8 @@ impl<'a, 'b> Shrinker<'a, 'b> {
         if self.reproducer.is_route {
             return self.attempt_by(candidate, ticks + MAX_DELAY_TICKS / 4);
         }
-        self.attempt_by(candidate, (ticks + MAX_DELAY_TICKS + ticks / 2).min(ticks.max(self.space.horizon_ticks)))
+        let delay = MAX_DELAY_TICKS * FULL_DELAY_EVENTS as u32 / candidate.events.len().max(FULL_DELAY_EVENTS) as u32;
+        self.attempt_by(candidate, (ticks + delay + ticks / 2).min(ticks.max(self.space.horizon_ticks)))
     }
 
     /// For a plainer candidate, which must not take much longer.
