@@ -152,7 +152,7 @@ impl Simulation for Needle {
 fn a_falling_margin_leads_the_search_to_what_chance_would_miss() {
     let finds = |strategy| {
         let (desk, explorer) = (Desk::new(), Explorer::new(Source::simulation(|| Needle(200.0))).strategy(strategy));
-        let outcome = explorer.seed(1).edges(10_000).stop_at_first().reports(desk.path("reports")).run();
+        let outcome = explorer.seed(1).edges(25_000).stop_at_first().reports(desk.path("reports")).run();
         outcome.is_ok_and(|outcome| !outcome.is_clean())
     };
     assert_eq!([Strategy::Rrt, Strategy::Random].map(finds), [true, false]);

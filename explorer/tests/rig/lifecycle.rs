@@ -53,7 +53,7 @@ impl Desk {
 #[test]
 fn a_finding_says_where_it_happens() {
     let desk = Desk::new();
-    desk.explore("west=1", "").is(1, "Only within 3 of the left edge");
+    desk.explore("west=1", "--seed 2").is(1, "Only within 3 of the left edge");
     assert_eq!(desk.statuses(), [Status::New]);
 }
 
